@@ -1,0 +1,4 @@
+from stess_ray.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,167 @@
+"""Merges presets, files and overrides into one validated configuration."""
+
+from collections.abc import Sequence
+from functools import reduce
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from stess_ray.config.documents import Document, parse_yaml, read_text
+from stess_ray.config.errors import explain, suggest
+from stess_ray.config.fields import ConfigError
+from stess_ray.config.importers import import_scene
+from stess_ray.config.schema import Config
+from stess_ray.config.shapes import MAX_OBSTACLES
+
+_PRESETS = Path(__file__).with_name("presets")
+_RECIPES = Path(__file__).with_name("recipes.yaml")
+_RECIPE_SECTIONS = ("learner", "replay", "exploration")
+
+ConfigSource = str | PathLike[str] | Config
+
+
+def preset_names() -> list[str]:
+    return sorted(path.stem for path in _PRESETS.glob("*.yaml"))
+
+
+def load_config(source: ConfigSource, overrides: Sequence[str] = ()) -> Config:
+    """Resolve a preset's name, a YAML file or a `Config`, with `KEY=VALUE` overrides on top.
+
+    Raises `ConfigError` for any bad input.
+    """
+    if isinstance(source, Config):
+        if not overrides:
+            return source
+        layers = [Document("configuration", source.model_dump(mode="json"))]
+    else:
+        layers = _read_with_parents(_find(str(source), Path(), ""), [])
+    # A change of recipe starts afresh, so it goes first wherever it was typed.
+    layers += sorted(map(_parse_override, overrides), key=lambda layer: "recipe" not in layer.data)
+    data = reduce(_apply_layer, (layer.data for layer in layers), {})
+    data = _merge(_recipe_settings(data), data)
+    try:
+        return _with_imported_obstacles(Config.model_validate(data))
+    except ValidationError as error:
+        raise explain(error, data, layers) from None
+
+
+def dump_config(config: Config) -> str:
+    """YAML that loads back to an equal configuration."""
+    data = config.model_dump(mode="json")
+    if config.gymnasium:
+        data = {k: v for k, v in data.items() if k not in ("robot", "scene", "task", "filter")}
+    return yaml.dump(
+        data, Dumper=_Dumper, sort_keys=False, default_flow_style=None, allow_unicode=True
+    )
+
+
+class _Dumper(yaml.CSafeDumper):
+    """Quotes text that begins like a number: PyYAML would leave the name 1e3 bare."""
+
+
+_Dumper.add_representer(
+    str,
+    lambda dumper, text: dumper.represent_scalar(
+        "tag:yaml.org,2002:str", text, style=None if text[:1].isalpha() else "'"
+    ),
+)
+
+
+def _find(name: str, folder: Path, context: str) -> Path:
+    if name in preset_names():
+        return _PRESETS / f"{name}.yaml"
+    path = folder / Path(name).expanduser()
+    if not path.is_file():
+        raise ConfigError(
+            f"{context}{name!r} is neither a file nor a preset; {suggest(name, preset_names())}"
+        )
+    return path
+
+
+def _read_with_parents(path: Path, children: list[Path]) -> list[Document]:
+    """The file and all that it extends, ancestors first."""
+    document = parse_yaml(
+        read_text(path), f"preset {path.stem}" if path.parent == _PRESETS else str(path)
+    )
+    if not isinstance(document.data, dict):
+        raise ConfigError(f"{path}: should hold keys and values, such as `extends: cylinders`")
+    scene = document.data.get("scene")
+    if isinstance(scene, dict) and isinstance(scene.get("file"), str):
+        scene["file"] = str(path.parent / Path(scene["file"]).expanduser())
+    context = f"{document.locate(['extends'])[1]}: extends: "
+    parent_name = document.data.pop("extends", None)
+    if parent_name is None:
+        return [document]
+    parent = _find(str(parent_name), path.parent, context)
+    children = [*children, path.resolve()]
+    if parent.resolve() in children:
+        raise ConfigError(f"{context}{parent_name!r} leads back to this file; break the cycle")
+    return [*_read_with_parents(parent, children), document]
+
+
+def _parse_override(override: str) -> Document:
+    source = f"override {override!r}"
+    key, equals, text = override.partition("=")
+    if not equals or not all(key.strip().split(".")):
+        raise ConfigError(f"{source}: write it as KEY=VALUE, such as train.episodes=50")
+    data = parse_yaml(text, source).data
+    for part in reversed(key.strip().split(".")):
+        data = {part: data}
+    return Document(source, data)
+
+
+def _apply_layer(base: dict[str, Any], layer: dict[str, Any]) -> dict[str, Any]:
+    layer = {key: value for key, value in layer.items() if not _is_empty_section(key, value)}
+    if layer.get("recipe", base.get("recipe", "default")) != base.get("recipe", "default"):
+        learner = base.get("learner")
+        base = {key: value for key, value in base.items() if key not in _RECIPE_SECTIONS}
+        if isinstance(learner, dict) and "device" in learner:
+            base["learner"] = {"device": learner["device"]}
+    train = layer.get("train")
+    if isinstance(train, dict) and train.get("episodes") is not None and "steps" not in train:
+        layer["train"] = {**train, "steps": None}  # or inherited steps would overrule it
+    return _merge(base, layer)
+
+
+def _is_empty_section(key: str, value: Any) -> bool:
+    sections = ("robot", "scene", "task", "filter", "train", "ray", *_RECIPE_SECTIONS)
+    return value is None and key in sections
+
+
+def _merge(base: Any, layer: Any) -> Any:
+    """Mappings merge; lists, values and a task that changes its type replace."""
+    if not (isinstance(base, dict) and isinstance(layer, dict)):
+        return layer
+    if "type" in base and layer.get("type", base["type"]) != base["type"]:
+        return layer
+    return base | {key: _merge(base.get(key), value) for key, value in layer.items()}
+
+
+def _recipe_settings(data: dict[str, Any]) -> dict[str, Any]:
+    recipes = parse_yaml(_RECIPES.read_text(), _RECIPES.name).data
+    recipe = recipes["thesis" if data.get("recipe") == "thesis" else "default"]
+    task = data.get("task")
+    if data.get("gymnasium"):
+        kind = "gymnasium"
+    elif isinstance(task, dict) and task.get("goal", "random") != "random":
+        kind = "fixed_goal"
+    else:
+        kind = "any_goal"
+    return _merge(recipe["all"], recipe.get(kind, {}))
+
+
+def _with_imported_obstacles(config: Config) -> Config:
+    scene = config.scene
+    if scene.file is None:
+        return config
+    obstacles = (*scene.obstacles, *import_scene(Path(scene.file), scene.offset))
+    if len(obstacles) > MAX_OBSTACLES:
+        raise ConfigError(
+            f"{scene.file}: with scene.obstacles this makes {len(obstacles):,} obstacles, "
+            f"more than the limit of {MAX_OBSTACLES:,}"
+        )
+    resolved = {"file": None, "offset": (0.0, 0.0, 0.0), "obstacles": obstacles}
+    return config.model_copy(update={"scene": scene.model_copy(update=resolved)})

@@ -1,0 +1,52 @@
+# A recipe fills `learner`, `replay` and `exploration`: first from `all`, then from the entry for
+# the kind of task (`gymnasium`, `fixed_goal` or `any_goal`). Keys that a user gives win.
+default:
+  all:
+    learner:
+      hidden: [128, 128]
+      activation: relu
+      inputs: all
+      batch_norm: false
+      squash_mu: false
+      mu_penalty: 0.1
+      batch_size: 128
+      learning_rate: 2e-3
+      final_learning_rate: 1
+      gamma: 0.98
+      tau: 0.05
+      policy_tau: 1
+      max_gradient_norm: null
+      updates_per_step: 1
+      warmup_steps: null
+    replay: {capacity: 1000000, reward: task, reward_scale: 0.1, hindsight: 0}
+    exploration:
+      {strategy: gaussian, scale: 0.4, final_scale: 0.4, decay_episodes: 30, theta: 0.15, sigma: 0.2}
+  fixed_goal:
+    learner: {gamma: 0.9, updates_per_step: 2}
+    replay: {reward: progress, reward_scale: 0.1}
+  any_goal:
+    learner: {gamma: 0.95, batch_size: 256}
+    replay: {reward: steps, reward_scale: 0.1, hindsight: 0.7}
+
+thesis:
+  all:
+    learner:
+      hidden: [128, 128]
+      activation: tanh
+      inputs: position
+      batch_norm: true
+      squash_mu: true
+      mu_penalty: 0
+      batch_size: 512
+      learning_rate: 1e-3
+      final_learning_rate: 1
+      gamma: 0.99
+      tau: 0.001
+      policy_tau: 1
+      max_gradient_norm: 1
+      updates_per_step: 10
+      warmup_steps: null
+    replay: {capacity: 1000000, reward: task, reward_scale: 1, hindsight: 0}
+    # The scales that the thesis's code really used, rather than the 0.4 to 0.3 that it meant.
+    exploration:
+      {strategy: ou, scale: 3.33, final_scale: 2.43, decay_episodes: 300, theta: 0.15, sigma: 0.2}

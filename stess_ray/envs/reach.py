@@ -1,0 +1,173 @@
+"""`StessReach-v0`: bring the Panda's tip to a goal, behind the safety filter."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import ArrayLike
+
+from stess_ray.arms import Arm, Audit
+from stess_ray.arms.simulated import SimulatedArm
+from stess_ray.arrays import Array
+from stess_ray.config import ConfigSource, load_config
+from stess_ray.config.shapes import Obstacle
+from stess_ray.envs.episodes import EpisodePlanner
+from stess_ray.envs.goals import GoalTask, distance
+from stess_ray.safety import SafetyFilter
+
+Info = dict[str, Any]
+
+_MAX_REACH = 1.6  # m from the base, with either tool
+_MAX_TIP_SPEED = 15.0  # m/s with every joint at its limit
+
+
+class ReachEnv(gymnasium.Env[Any, Array]):
+    """An action is the tip's velocity along the world's axes, in units of `task.max_speed`.
+
+    An episode terminates at the goal or on a contact, and is truncated after `task.max_steps`.
+    """
+
+    metadata: ClassVar[dict[str, Any]] = {"render_modes": []}  # type: ignore[misc]
+
+    def __init__(
+        self,
+        config: ConfigSource = "cylinders",
+        overrides: Sequence[str] = (),
+        trace: bool = False,
+        goal_dict: bool = False,
+        render_mode: None = None,
+    ) -> None:
+        self.config = load_config(config, overrides)
+        self.task = GoalTask(self.config.task)
+        self.safety = SafetyFilter(self.config)
+        self.control_dt = self.safety.control_dt
+        self._planner = EpisodePlanner(self.safety)
+        self.arm: Arm = SimulatedArm(self.config)
+        self._trace, self._goal_dict = trace, goal_dict
+        self._size = self.config.task.dimensions
+        self.action_space = spaces.Box(-1, 1, (self._size,), np.float32)
+        self.observation_space = self._observation_space()
+        self._steps: int | None = None
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, Info]:
+        """`options` may give the tip's `start` and `goal`, three numbers each."""
+        super().reset(seed=seed)
+        options = options or {}
+        self.safety.reset()
+        self.arm.reset(self._planner.start(self.np_random, options.get("start")))
+        self._tip, velocity = self.safety.world.tip(self.arm.q, self.arm.dq)
+        self._goal = self._planner.goal(self.np_random, options.get("goal"), self._tip)
+        self._steps = 0
+        return self._observation(velocity), self._info(self.arm.audit(), [self.arm.q])
+
+    def step(self, action: ArrayLike) -> tuple[Any, float, bool, bool, Info]:
+        if self._steps is None:
+            raise gymnasium.error.ResetNeeded("call reset before step")
+        settings, arm, size = self.config.task, self.arm, self._size
+        action = np.array(action, dtype=np.float64)
+        blocked_by: dict[str, None] = {}
+        positions, status = [], "ok"
+        for _ in range(settings.ticks_per_step):
+            command = self.safety.step(arm.q, arm.dq, action)
+            arm.apply(command.ddq)
+            positions.append(arm.q)
+            for name in command.blocked_by:
+                blocked_by[name] = None
+            if command.status != "ok":
+                status = command.status
+        self._steps += 1
+
+        before, audit = self._tip, arm.audit()
+        self._tip, velocity = self.safety.world.tip(arm.q, arm.dq)
+        observation = self._observation(velocity)
+        # From the rounded observation, so that `compute_reward` gives the same.
+        remaining = distance(*(p[:size].astype(np.float32) for p in (self._tip, self._goal)))
+        contact = audit.contacts > 0
+        success = bool(self.task.reached(remaining)) and not contact
+        executed = (self._tip - before)[:size] / (settings.step_seconds * settings.max_speed)
+        info = self._info(audit, positions) | {
+            "is_success": success,
+            "executed_action": executed,
+            "blocked_by": tuple(blocked_by),
+            "status": status,
+        }
+        terminated = success or contact
+        truncated = self._steps >= settings.max_steps and not terminated
+        return observation, float(self.task.reward(remaining, contact)), terminated, truncated, info
+
+    def compute_reward(self, achieved_goal: Array, desired_goal: Array, info: Any) -> Any:
+        """The reward for other goals, one or a batch, as hindsight relabelling needs it."""
+        return self.task.reward(distance(achieved_goal, desired_goal), _had_contact(info))
+
+    def compute_terminated(self, achieved_goal: Array, desired_goal: Array, info: Any) -> Any:
+        return self.task.reached(distance(achieved_goal, desired_goal)) | _had_contact(info)
+
+    def add_obstacle(
+        self, obstacle: Obstacle | Mapping[str, Any], velocity: ArrayLike = (0, 0, 0)
+    ) -> str:
+        """Add an obstacle to the filter and the arm's world. Returns its name."""
+        added = self.safety.add_obstacle(obstacle, velocity)
+        self.arm.place_obstacle(str(added.name), added, velocity)
+        return str(added.name)
+
+    def move_obstacle(
+        self,
+        name: str,
+        position: ArrayLike | None = None,
+        quat_xyzw: ArrayLike | None = None,
+        velocity: ArrayLike = (0, 0, 0),
+    ) -> None:
+        """Place an obstacle. From there it moves at `velocity` until it is placed again."""
+        moved = self.safety.move_obstacle(name, position, quat_xyzw, velocity)
+        self.arm.place_obstacle(name, moved, velocity)
+
+    def remove_obstacle(self, name: str) -> None:
+        self.safety.remove_obstacle(name)
+        self.arm.remove_obstacle(name)
+
+    def close(self) -> None:
+        self.arm.close()
+
+    def _observation(self, velocity: Array) -> Any:
+        flat = np.array([self._tip, velocity, self._goal], np.float32)[:, : self._size].ravel()
+        return self._as_dict(flat) if self._goal_dict else flat
+
+    def _as_dict(self, flat: Array) -> dict[str, Array]:
+        return {
+            "observation": flat[: self.task.goal.start].copy(),
+            "achieved_goal": flat[self.task.tip].copy(),
+            "desired_goal": flat[self.task.goal].copy(),
+        }
+
+    def _observation_space(self) -> spaces.Space[Any]:
+        base = np.array(self.config.robot.base_position[: self._size])
+        centre = np.concatenate([base, np.zeros(self._size), base])
+        half = np.repeat([_MAX_REACH, _MAX_TIP_SPEED, _MAX_REACH], self._size)
+        low, high = (centre - half).astype(np.float32), (centre + half).astype(np.float32)
+        if not self._goal_dict:
+            return spaces.Box(low, high)
+        lows, highs = self._as_dict(low), self._as_dict(high)
+        return spaces.Dict({key: spaces.Box(lows[key], highs[key]) for key in lows})
+
+    def _info(self, audit: Audit, positions: list[Array]) -> Info:
+        info = {
+            "tip": self._tip.copy(),
+            "goal": self._goal.copy(),
+            "contacts": audit.contacts,
+            "clearance": audit.clearance,
+            "nearest": audit.between,
+        }
+        if self._trace:
+            info["q"] = np.array(positions)
+        return info
+
+
+def _had_contact(info: Any) -> Any:
+    """Libraries pass one info, one per transition, or none."""
+    if isinstance(info, list | tuple | np.ndarray) and len(info):
+        return np.array([_had_contact(one) for one in info])
+    return isinstance(info, Mapping) and info.get("contacts", 0) > 0

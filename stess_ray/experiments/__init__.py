@@ -1,0 +1,1 @@
+"""Jobs that are made of many episodes or many runs."""

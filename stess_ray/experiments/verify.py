@@ -1,0 +1,151 @@
+"""Audits a configuration under hostile actions, on PyBullet's meshes and read-back joints."""
+
+import math
+import time
+from collections import Counter, deque
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from stess_ray import panda
+from stess_ray.arrays import Array
+from stess_ray.config import Config, ConfigError
+from stess_ray.envs.reach import ReachEnv
+from stess_ray.experiments.hostile import HostilePolicy
+from stess_ray.safety import Command
+
+EPISODE_STEPS = 250
+_LEAST_MOTION = 0.05  # of the commanded distance; an arm that stands still proves nothing
+
+
+@dataclass(order=True, frozen=True)
+class Closest:
+    clearance: float = math.inf
+    between: tuple[str, str] = ("", "")
+    episode: int = 0
+    step: int = 0
+
+
+def _per_joint() -> Array:
+    return np.zeros(panda.JOINTS)
+
+
+@dataclass
+class Verification:
+    steps: int = 0
+    contacts: int = 0
+    """Steps with a contact."""
+    closest: Closest = field(default_factory=Closest)
+    position_use: Array = field(default_factory=_per_joint)
+    """Per joint, the largest share of a limit that was used. Above 1 is a violation."""
+    velocity_use: Array = field(default_factory=_per_joint)
+    acceleration_use: Array = field(default_factory=_per_joint)
+    travelled: float = 0.0
+    commanded: float = 0.0
+    statuses: Counter[str] = field(default_factory=Counter)
+    """Ticks, by the first word of the filter's status."""
+    latencies: deque[float] = field(default_factory=lambda: deque(maxlen=200_000))
+    """Seconds in the filter, for the latest ticks."""
+
+    @property
+    def limit_uses(self) -> dict[str, Array]:
+        kinds = ("position", "velocity", "acceleration")
+        return {kind: getattr(self, f"{kind}_use") for kind in kinds}
+
+    @property
+    def faults(self) -> list[str]:
+        """Why the configuration is unsafe. Empty if it passed."""
+        faults = [f"{self.contacts} steps with a contact"] if self.contacts else []
+        for kind, use in self.limit_uses.items():
+            faults += [f"joint {j + 1} passed its {kind} limit" for j in np.flatnonzero(~(use <= 1))]
+        if self.travelled < _LEAST_MOTION * self.commanded:
+            faults.append("the arm barely moved")
+        return faults
+
+    def add_joints(self, positions: Array) -> None:
+        """One episode's read-back positions, a row per tick, from rest."""
+        velocities = np.diff(positions, axis=0, prepend=positions[:1]) / panda.CONTROL_DT
+        accelerations = np.diff(velocities, axis=0) / panda.CONTROL_DT
+        middle, half_range = (panda.UPPER + panda.LOWER) / 2, (panda.UPPER - panda.LOWER) / 2
+        shares = (
+            (positions - middle) / half_range,
+            velocities / panda.MAX_VELOCITY,
+            accelerations / panda.MAX_ACCELERATION,
+        )
+        for use, share in zip(self.limit_uses.values(), shares, strict=True):
+            np.maximum(use, np.abs(share).max(axis=0), out=use)
+
+
+def verify(
+    config: Config,
+    steps: int,
+    only_episode: int | None = None,
+    after_step: Callable[[dict[str, Any]], None] = lambda info: None,
+) -> Verification:
+    """An episode depends only on the seed and its number, so `only_episode` replays it exactly."""
+    if config.gymnasium:
+        raise ConfigError(f"gymnasium: {config.gymnasium} has no arm to verify")
+    result = Verification()
+    with closing(ReachEnv(config, trace=True)) as env:
+        env.safety.step(env.arm.q, env.arm.dq)  # loads the compiled code
+        _watch_filter(env, result)
+        episode = only_episode or 0
+        while result.steps < steps:
+            _run_episode(env, episode, min(EPISODE_STEPS, steps - result.steps), result, after_step)
+            if only_episode is not None:
+                break
+            episode += 1
+    return result
+
+
+def _watch_filter(env: ReachEnv, result: Verification) -> None:
+    filter_step = env.safety.step
+
+    def timed_step(*arguments: Any) -> Command:
+        began = time.perf_counter()
+        command = filter_step(*arguments)
+        result.latencies.append(time.perf_counter() - began)
+        result.statuses[command.status.partition(":")[0]] += 1
+        return command
+
+    env.safety.step = timed_step  # type: ignore[assignment,method-assign]
+
+
+def _reset(env: ReachEnv, episode: int, rng: np.random.Generator) -> dict[str, Any]:
+    """Every other episode tries to start somewhere else, to reach what the start hides."""
+    task, seed = env.config.task, int(rng.integers(2**32))
+    goal = {"goal": task.region_low}
+    for _ in range(10 if episode % 2 else 0):
+        with suppress(ConfigError):
+            start = rng.uniform(task.region_low, task.region_high)
+            return env.reset(seed=seed, options=goal | {"start": start})[1]
+    return env.reset(seed=seed, options=goal)[1]
+
+
+def _run_episode(
+    env: ReachEnv,
+    episode: int,
+    steps: int,
+    result: Verification,
+    after_step: Callable[[dict[str, Any]], None],
+) -> None:
+    rng = np.random.default_rng([env.config.seed, episode])
+    task, positions = env.config.task, [_reset(env, episode, rng)["q"]]
+    step_length = task.max_speed * task.step_seconds
+    for step, action in enumerate(islice(HostilePolicy(env, rng).actions(), steps)):
+        info = env.step(action)[-1]
+        after_step(info)
+        result.steps += 1
+        result.closest = min(result.closest, Closest(info["clearance"], info["nearest"], episode, step))
+        result.travelled += step_length * math.hypot(*info["executed_action"])
+        result.commanded += step_length * math.hypot(*np.nan_to_num(action).clip(-1, 1))
+        if info["contacts"]:
+            result.contacts += 1
+            break  # the impact's jolt says nothing about the filter's limits
+        positions.append(info["q"])
+    if len(positions) > 1:
+        result.add_joints(np.vstack(positions))

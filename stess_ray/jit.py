@@ -1,0 +1,48 @@
+"""Numba decorators whose disk cache notices a change in any file that kernels are built from."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import platformdirs
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+Record = Any
+"""One element of a structured array; kernels read its fields as attributes."""
+Records = Any
+"""A structured array."""
+
+# No fastmath: it would remove the checks for NaN. Kernels allocate nothing, so they need no
+# reference counts either.
+_OPTIONS = {"error_model": "numpy", "_nrt": False}
+
+
+def _cache_folder() -> str:
+    """Numba watches only a kernel's own file, so the folder is named after all of them."""
+    package = Path(__file__).parent
+    files = [Path(__file__), package / "panda.py"]
+    files += sorted([*package.glob("safety/*.*"), *package.glob("scene/*.*")])
+    digest = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+    root = numba.config.CACHE_DIR or platformdirs.user_cache_dir("stess_ray")
+    return str(Path(root, digest[:16]))
+
+
+_CACHE_FOLDER = _cache_folder()
+
+
+def kernel(function: Function) -> Function:
+    """Compile and cache a function that Python calls."""
+    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
+    try:
+        return numba.njit(cache=True, **_OPTIONS)(function)
+    finally:
+        numba.config.CACHE_DIR = users_folder
+
+
+def jitable(function: Function) -> Function:
+    """Let kernels call a function. Called from Python, it stays plain Python."""
+    return register_jitable(no_cfunc_wrapper=True, **_OPTIONS)(function)

@@ -1,0 +1,169 @@
+"""The safety filter: joint state and a proposed action in, safe joint accelerations out."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stess_ray import hiqp
+from stess_ray.arrays import Array
+from stess_ray.config import Config, ConfigSource, load_config
+from stess_ray.config.schema import Filter
+from stess_ray.config.tasks import AnyTask
+from stess_ray.panda import CONTROL_DT, JOINTS
+from stess_ray.safety import tick
+from stess_ray.safety.terms import install_stack
+from stess_ray.safety.world import World, as_joints
+
+_NO_SOLUTION = np.full(JOINTS, np.nan)
+_ELBOW_ROOM = 1e-5  # around frozen slacks, so that the last solve has an interior
+_MISSED_BEYOND = 1e-3
+
+_STATUS = {
+    tick.OK: "ok",
+    tick.RECOVERING: "recovering: back within {tasks}",
+    tick.RELAXED: "relaxed: cannot fully meet {tasks}",
+    tick.BAD_ACTION: "braking: the action is not finite",
+    tick.CANNOT_STOP: "braking: the command leaves no room to stop for {tasks}",
+    tick.SOLVER_FAILED: "braking: the solver failed on {tasks}",
+    tick.BAD_STATE: "braking: the joint state is not finite, or far beyond joint_limits",
+}
+
+
+class Command(NamedTuple):
+    ddq: Array
+    """Joint accelerations for one tick: dq += ddq * dt, then q += dq * dt."""
+    status: str
+    """`ok`, or `recovering`, `relaxed` or `braking`, then a colon and the tasks concerned."""
+    blocked_by: tuple[str, ...]
+    """The tasks that changed the action."""
+
+
+class TaskState(NamedTuple):
+    """One entry per row of a task."""
+
+    error: Array
+    rate: Array
+    desired_acceleration: Array
+    jacobian: Array
+    drift: Array
+    """J' q', so that e'' = jacobian @ ddq + drift."""
+
+
+class SafetyFilter:
+    """Call `step` once per `control_dt`. It needs no simulator, and works with any policy."""
+
+    control_dt = CONTROL_DT
+
+    def __init__(self, config: Config) -> None:
+        if config.gymnasium:
+            raise ValueError(f"{config.gymnasium} has no arm to filter")
+        self.config = config
+        self.world = World(config)
+        self.add_obstacle = self.world.add_obstacle
+        self.move_obstacle = self.world.move_obstacle
+        self.remove_obstacle = self.world.remove_obstacle
+
+        state = self._state = self.world.state
+        state["margin"], state["max_speed"] = config.filter.margin, config.task.max_speed
+        state["action_size"] = config.task.dimensions
+        self._idle_action = np.zeros(config.task.dimensions)
+        self._ddq, self._cost = state["ddq"], (state["hessian"], state["gradient"])
+        self._constraints = lru_cache(None)(self._constraint_views)
+        self.set_stack(config.filter.tasks)
+        self.reset()
+
+    @classmethod
+    def from_config(cls, config: ConfigSource, overrides: Sequence[str] = ()) -> Self:
+        """From a preset's name or a YAML file, with `KEY=VALUE` overrides."""
+        return cls(load_config(config, overrides))
+
+    def step(self, q: ArrayLike, dq: ArrayLike, action: ArrayLike | None = None) -> Command:
+        """Filter one tick. Only a wrong shape raises; bad values brake the arm and say why."""
+        world = self.world
+        count = self.prepare(q, dq, action)
+        x = None
+        if count >= 0:
+            # If all higher levels can be met, they are plain constraints on the lowest one.
+            x = self._solver.minimise(*self._cost, *self._constraints(count))
+            if x is None:
+                x = self._solve_conflict(count)
+        verdict = tick.finish(
+            world.states, world.bodies, world.pairs, _NO_SOLUTION if x is None else x, count >= 0
+        )
+        status, blocked_by = self._describe(*verdict[:3])
+        if verdict[3] >= 0:
+            status += f" ({world.names[verdict[4]]} and {world.names[verdict[3]]})"
+        return Command(self._ddq.copy(), status, blocked_by)
+
+    def reset(self) -> None:
+        """Forget warm starts, so that what follows does not depend on what came before."""
+        self._solver = hiqp.make_backend(self.config.filter.solver)
+        self._state["next_dq"] = 0
+        self.world.forget_axes()
+
+    @property
+    def tasks(self) -> Mapping[str, AnyTask]:
+        return dict(self._tasks)
+
+    def set_stack(self, tasks: Mapping[str, AnyTask | Mapping[str, Any] | None]) -> None:
+        """Replace all tasks. A stack that is not valid raises and changes nothing."""
+        self._tasks = Filter.model_validate({"tasks": dict(tasks)}).tasks
+        self._terms = install_stack(self._state, self._tasks, self.config.robot.tool)
+        self._describe = lru_cache(4096)(self._put_in_words)
+
+    def set_task(self, name: str, task: AnyTask | Mapping[str, Any] | None) -> None:
+        """Add or replace a task, written as in `filter.tasks`. None removes it."""
+        self.set_stack({**self._tasks, name: task})
+
+    def switch_task(self, name: str, enabled: bool) -> None:
+        if name not in self._tasks:
+            raise KeyError(f"no task is named {name!r}; there are {list(self._tasks)}")
+        self.set_task(name, self._tasks[name].model_dump() | {"enabled": enabled})
+
+    def monitor(self, q: ArrayLike, dq: ArrayLike) -> dict[str, TaskState]:
+        """Every ranked task that is on, in the given state. Collision tasks list near pairs."""
+        self.prepare(q, dq)
+        state = self._state
+        owners = state["task"][: state["count"]]
+        fields = [state[name][: len(owners)] for name in ("error", "rate", "desired", "rows", "drift")]
+        return {
+            name: TaskState(*(field[owners == index] for field in fields))
+            for index, (name, task) in enumerate(self._tasks.items())
+            if task.enabled and hasattr(task, "priority")
+        }
+
+    def prepare(self, q: ArrayLike, dq: ArrayLike, action: ArrayLike | None = None) -> int:
+        """Build a tick's rows in `world.state` without solving them."""
+        action = self._idle_action if action is None else np.ascontiguousarray(action, np.float64)
+        if action.shape != self._idle_action.shape:
+            raise ValueError(f"expected {len(self._idle_action)} action values, got {action.shape}")
+        world, q, dq = self.world, as_joints(q), as_joints(dq)
+        return tick.prepare(world.states, self._terms, world.bodies, world.pairs, q, dq, action)
+
+    def _constraint_views(self, count: int) -> tuple[Array, Array, Array]:
+        state, bounds = self._state, JOINTS + count
+        return state["rows"][:count], state["lower"][:bounds], state["upper"][:bounds]
+
+    def _solve_conflict(self, count: int) -> Array | None:
+        """Solve the higher levels in order, freeze their slacks (2.10), and try again."""
+        state, (rows, lower, upper) = self._state, self._constraints(count)
+        level_ends = np.flatnonzero(np.diff(state["priority"][:count], prepend=0, append=-1))
+        ranked = self._solver.rank(rows, lower, upper, (JOINTS + level_ends).astype(np.intc))
+        if ranked is None:
+            return None
+        values = rows @ np.clip(ranked, lower[:JOINTS], upper[:JOINTS])
+        missed = np.maximum(lower[JOINTS:] - values, values - upper[JOINTS:]) > _MISSED_BEYOND
+        state["relaxed"] |= np.bitwise_or.reduce(1 << state["task"][:count][missed])
+        np.minimum(lower[JOINTS:], values - _ELBOW_ROOM, out=lower[JOINTS:])
+        np.maximum(upper[JOINTS:], values + _ELBOW_ROOM, out=upper[JOINTS:])
+        return self._solver.minimise(*self._cost, rows, lower, upper)
+
+    def _put_in_words(self, outcome: int, concerned: int, blocking: int) -> tuple[str, tuple[str, ...]]:
+        def names(bits: int) -> tuple[str, ...]:
+            return tuple(name for index, name in enumerate(self._tasks) if bits >> index & 1)
+
+        tasks = ", ".join(names(concerned) or self._tasks)
+        return _STATUS[outcome].format(tasks=tasks), names(blocking)

@@ -1,0 +1,92 @@
+"""Finds joint positions that put the tip somewhere, with the stack's tasks met and the arm free."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stess_ray import panda
+from stess_ray.arrays import Array
+from stess_ray.config import Config, tasks
+from stess_ray.safety.filter import SafetyFilter
+
+_LIMIT_MARGIN = 0.006  # rad; just inside where the joint limits start to push
+_ITERATIONS = 60
+_SWIVELS = (0.0, 0.6, -0.6, 1.2, -1.2)  # rad of joint 3, which swings the elbow aside
+
+
+class PlacementError(ValueError):
+    """No pose was found. The message says what is in the way."""
+
+
+class Placer:
+    """Newton's method on the rows of the stack, toward the posture in their null space."""
+
+    def __init__(self, safety: SafetyFilter) -> None:
+        self._safety = safety
+        self._stack: object = None
+
+    def place(self, tip: ArrayLike, clearance: float, thorough: bool = True) -> Array:
+        """Joints with the tip at `tip`. Unless `thorough`, only the posture's elbow is tried."""
+        problems = []
+        for swivel in _SWIVELS if thorough else _SWIVELS[:1]:
+            try:
+                q = self._solve(np.asarray(tip, dtype=float), swivel)
+                self.require_free(q, clearance)
+                return q
+            except PlacementError as problem:
+                problems.append(problem)
+        raise problems[0]
+
+    def require_free(self, q: Array, clearance: float) -> None:
+        distance, part, body = self._safety.world.clearance(q, horizon=2 * clearance)
+        if distance < clearance:
+            how = "touches" if distance <= 0 else f"is only {distance * 1000:.1f} mm from"
+            raise PlacementError(f"there the arm's {part} {how} {body!r}")
+
+    def _solve(self, tip: Array, swivel: float) -> Array:
+        rows = self._geometric_filter()
+        state, config = rows.world.state, rows.config
+        q = np.array(config.robot.home)
+        posture = state["posture"].copy() if state["posture_gains"][0] else q.copy()
+        q[2] += swivel
+        posture[2] += 2 * swivel
+        at_rest = np.zeros(panda.JOINTS)
+        for iteration in range(_ITERATIONS):
+            rows.prepare(q, at_rest)
+            count = state["count"]
+            lower, upper = (state[side][panda.JOINTS :][:count] for side in ("lower", "upper"))
+            jacobian, error = state["rows"][:count], state["error"][:count].copy()
+            error[-3:] -= tip  # the last task tracks the world's origin
+            held = lower == upper
+            inverse = jacobian[held].T @ np.linalg.inv(
+                jacobian[held] @ jacobian[held].T + 1e-6 * np.eye(held.sum())
+            )
+            drift = 0.5 * (posture - q) if iteration < _ITERATIONS - 15 else at_rest
+            step = drift - inverse @ (error[held] + jacobian[held] @ drift)
+            size = np.abs(step).max()
+            if size < 1e-3 and np.abs(error[held]).max() < 1e-5:
+                outside = np.where(np.isinf(upper), -error, error) * ~held > 1e-4
+                if outside.any():
+                    name = list(rows.tasks)[state["task"][:count][outside][0]]
+                    raise PlacementError(f"it is beyond what the task {name!r} allows")
+                return q
+            q = np.clip(
+                q + step * 0.5 / max(size, 0.5),
+                panda.LOWER + _LIMIT_MARGIN,
+                panda.UPPER - _LIMIT_MARGIN,
+            )
+        raise PlacementError("the arm cannot reach it with its tasks met")
+
+    def _geometric_filter(self) -> SafetyFilter:
+        """A filter without bodies, in which tracking the tip replaces the action."""
+        stack = self._safety.tasks
+        if stack != self._stack:
+            self._stack, self._rows = stack, SafetyFilter(_without_bodies(self._safety.config))
+            last = 1 + max(getattr(task, "priority", 0) for task in stack.values())
+            skipped = tasks.Action | tasks.Obstacles | tasks.SelfCollision
+            kept = {name: task for name, task in stack.items() if not isinstance(task, skipped)}
+            self._rows.set_stack(kept | {"": tasks.Tracking(priority=last, target=(0, 0, 0))})
+        return self._rows
+
+
+def _without_bodies(config: Config) -> Config:
+    return config.model_copy(update={"scene": config.scene.model_copy(update={"obstacles": ()})})

@@ -1,0 +1,122 @@
+"""The filter's own model of the arm among its obstacles."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import TypeAdapter
+
+from stess_ray import panda
+from stess_ray.arrays import Array
+from stess_ray.config import Config
+from stess_ray.config.fields import Point
+from stess_ray.config.shapes import MAX_OBSTACLES, Obstacle
+from stess_ray.safety.model import install_robot
+from stess_ray.safety.queries import nearest_pair, tip_motion
+from stess_ray.safety.state import PAIR, STATE
+from stess_ray.scene.bodies import pack_obstacle
+
+_OBSTACLE: TypeAdapter[Obstacle] = TypeAdapter(Obstacle)
+_POINT: TypeAdapter[tuple[float, ...]] = TypeAdapter(Point)
+_AT_REST = np.zeros(panda.JOINTS)
+
+
+class Clearance(NamedTuple):
+    distance: float
+    part: str
+    body: str
+
+
+def as_joints(values: ArrayLike) -> Array:
+    joints = np.ascontiguousarray(values, dtype=np.float64)
+    if joints.shape != (panda.JOINTS,):
+        raise ValueError(f"expected {panda.JOINTS} joint values, got the shape {joints.shape}")
+    return joints
+
+
+class World:
+    def __init__(self, config: Config) -> None:
+        self.states = np.zeros(1, STATE)
+        self.state = self.states[0]
+        self._obstacles = config.bodies()
+        self._part_names = panda.part_names(config.robot.tool)
+        parts = install_robot(self.state, config.robot)
+        self._set_bodies(parts, *map(pack_obstacle, self._obstacles.values()))
+
+    def tip(self, q: ArrayLike, dq: ArrayLike = _AT_REST) -> Array:
+        """The tip's position and velocity, as two rows."""
+        return np.array(tip_motion(self.states, as_joints(q), as_joints(dq)))
+
+    def clearance(self, q: ArrayLike, horizon: float = 0.1) -> Clearance:
+        """The least distance from the collision shapes to a body or each other, up to `horizon`."""
+        self.tip(q)
+        distance, body, part = nearest_pair(self.states, self.bodies, self.pairs, float(horizon))
+        if body < 0:
+            return Clearance(horizon, "", "")
+        return Clearance(distance, self.names[part], self.names[body])
+
+    def add_obstacle(
+        self, obstacle: Obstacle | Mapping[str, Any], velocity: ArrayLike = (0, 0, 0)
+    ) -> Obstacle:
+        """Add an obstacle, written as in `scene.obstacles`. Returns it, with a name."""
+        added = _OBSTACLE.validate_python(obstacle)
+        if added.name in self._obstacles:
+            raise ValueError(f"there is already an obstacle named {added.name!r}")
+        if len(self._obstacles) > MAX_OBSTACLES:
+            raise ValueError(f"a scene holds at most {MAX_OBSTACLES:,} obstacles")
+        name = added.name or f"{added.shape}{len(self._obstacles)}"
+        while name in self._obstacles:
+            name += "'"
+        body = _moving_body(added, velocity)
+        self._obstacles[name] = added.model_copy(update={"name": name})
+        self._set_bodies(self.bodies, body)
+        return self._obstacles[name]
+
+    def move_obstacle(
+        self,
+        name: str,
+        position: ArrayLike | None = None,
+        quat_xyzw: ArrayLike | None = None,
+        velocity: ArrayLike = (0, 0, 0),
+    ) -> Obstacle:
+        """Place an obstacle; from there it moves at `velocity` with every tick. Returns it."""
+        index = self._index(name)
+        fields = self._obstacles[name].model_dump() | {"name": name}
+        fields["position"] = _listed(self.bodies["pose"][index, 3] if position is None else position)
+        if quat_xyzw is not None:
+            fields["quat_xyzw"] = _listed(quat_xyzw)
+        moved = _OBSTACLE.validate_python(fields)
+        self.bodies[index] = _moving_body(moved, velocity)[0]
+        self._obstacles[name] = moved
+        return moved
+
+    def remove_obstacle(self, name: str) -> None:
+        remaining = np.delete(self.bodies, self._index(name))
+        del self._obstacles[name]
+        self._set_bodies(remaining)
+
+    def forget_axes(self) -> None:
+        """Distances start from the last separating axes, which changes their last digits."""
+        self.pairs["axis"] = 0, 0, 1
+
+    def _index(self, name: str) -> int:
+        if name not in self._obstacles:
+            raise KeyError(f"no obstacle is named {name!r}; there are {list(self._obstacles)[:20]}")
+        return self.names.index(name, len(self._part_names))
+
+    def _set_bodies(self, *arrays: Array) -> None:
+        self.bodies = np.concatenate(arrays, dtype=arrays[0].dtype)
+        self.names = [*self._part_names, *self._obstacles]
+        self.pairs = np.zeros(len(self.bodies) * len(self._part_names), PAIR)
+        self.forget_axes()
+
+
+def _listed(values: ArrayLike) -> list[float]:
+    return np.asarray(values, dtype=float).tolist()
+
+
+def _moving_body(obstacle: Obstacle, velocity: ArrayLike) -> Array:
+    body = pack_obstacle(obstacle)
+    body["velocity"] = _POINT.validate_python(_listed(velocity))
+    return body

@@ -1,0 +1,83 @@
+"""Every body, of the arm or of the scene, is a convex core grown by a radius."""
+
+import math
+
+import numpy as np
+
+from stess_ray.arrays import Array
+from stess_ray.config import shapes
+from stess_ray.jit import Record, jitable
+from stess_ray.scene.vectors import Vector, row
+
+BOX, CYLINDER, HULL = range(3)
+
+BODY = np.dtype(
+    [
+        ("pose", "f8", (4, 3)),  # in the world; the origin is the body's centre
+        ("extent", "f8", 3),  # half sizes of a box along the world's axes that holds the body
+        ("velocity", "f8", 3),  # of an obstacle
+        ("core", "i8"),
+        ("half_size", "f8", 3),  # of a box; a cylinder has (radius, radius, half its length)
+        ("first_point", "i8"),  # a hull's span in the shared array of points
+        ("last_point", "i8"),
+        ("radius", "f8"),
+        ("link", "i8"),  # the link that carries it; obstacles belong to the fixed link 0
+        ("offset", "f8", 3),  # of a part's centre in its link's frame
+        ("bound", "f8"),  # radius of a ball around a part's centre that holds it
+    ],
+    align=True,
+)
+
+
+def rotation_matrix(quat_xyzw: tuple[float, ...]) -> Array:
+    x, y, z, w = quat_xyzw
+    skew = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
+    return np.eye(3) + 2 * w * skew + 2 * skew @ skew
+
+
+def pack_obstacle(obstacle: shapes.Obstacle) -> Array:
+    """An array of one body. A sphere is a box without size, and a capsule one without width."""
+    body = np.zeros(1, BODY)
+    match obstacle:
+        case shapes.Sphere():
+            body["radius"] = obstacle.radius
+        case shapes.Capsule():
+            body["radius"], body["half_size"] = obstacle.radius, (0, 0, obstacle.length / 2)
+        case shapes.Box():
+            body["half_size"] = np.array(obstacle.size) / 2
+        case shapes.Cylinder():
+            body["core"] = CYLINDER
+            body["half_size"] = obstacle.radius, obstacle.radius, obstacle.length / 2
+    axes = rotation_matrix(obstacle.quat_xyzw).T
+    body["pose"] = [*axes, obstacle.position]
+    body["extent"] = body["half_size"] @ np.abs(axes) + body["radius"]
+    return body
+
+
+@jitable
+def support(body: Record, points: Array, direction: Vector) -> Vector:
+    """The point of the core that lies farthest along `direction`, both in the body's frame."""
+    x, y, z = direction
+    if body.core == HULL:
+        farthest, best = body.first_point, -math.inf
+        for index in range(body.first_point, body.last_point):
+            height = points[index, 0] * x + points[index, 1] * y + points[index, 2] * z
+            if height > best:
+                farthest, best = index, height
+        return row(points, farthest)
+    top = math.copysign(body.half_size[2], z)
+    if body.core == CYLINDER:
+        across = math.sqrt(x * x + y * y)
+        outward = body.half_size[0] / across if across > 1e-100 else 0.0
+        return x * outward, y * outward, top
+    return math.copysign(body.half_size[0], x), math.copysign(body.half_size[1], y), top
+
+
+@jitable
+def box_gap(body: Record, centre: Vector, extent: Vector) -> float:
+    """A lower bound on the distance from the body to a box along the world's axes."""
+    squared = 0.0
+    for axis in range(3):
+        gap = abs(body.pose[3, axis] - centre[axis]) - body.extent[axis] - extent[axis]
+        squared += max(gap, 0.0) ** 2
+    return math.sqrt(squared)

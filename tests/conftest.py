@@ -1,0 +1,29 @@
+from pathlib import Path
+
+import gymnasium
+import pytest
+
+SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+
+
+@pytest.fixture
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        pytest.skip("other people's test files are not beside this checkout")
+    return SHARED_DATA
+
+
+@pytest.fixture
+def make_env():
+    opened = []
+
+    def make(config, *overrides, **options):
+        env = gymnasium.make(
+            "stess_ray:StessReach-v0", config=config, overrides=overrides, **options
+        )
+        opened.append(env)
+        return env.unwrapped
+
+    yield make
+    for env in opened:
+        env.close()

@@ -1,0 +1,96 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+from oracles import FINGERS, HAND, STOCK_LINKS, StockPanda, random_joints
+from scipy.optimize import nnls
+
+from stess_ray import SafetyFilter, load_config, panda
+from stess_ray.arms.engine import bullet
+from stess_ray.arms.simulated import AUDIT_HORIZON, SimulatedArm
+from stess_ray.arms.urdf import link_names
+from stess_ray.experiments.clutter import cluttered_config
+from stess_ray.safety.kinematics import part_pose, place_links
+
+BULLET_MARGIN = 0.001
+LOOSENESS = 0.0041
+
+
+def distance_to_hull(points, vertex):
+    weights, _ = nnls(np.vstack([(points - vertex).T, np.ones(len(points))]), np.eye(4)[3])
+    return np.linalg.norm(weights @ points / weights.sum() - vertex)
+
+
+@pytest.mark.parametrize("name", panda.part_names("hand"))
+def test_shapes_enclose_every_mesh_vertex_tightly(name):
+    config = load_config("reach3d")
+    world, stock = SafetyFilter(config).world, StockPanda(config)
+    q = random_joints(np.random.default_rng(0))
+    stock.pose(q)
+    world.clearance(q)
+    links = {"hand": [HAND], "fingers": FINGERS}.get(name) or [STOCK_LINKS[name]]
+    vertices = np.vstack([stock.vertices(link) for link in links])
+
+    part = world.bodies[world.names.index(name)]
+    core = world.state["search"]["points"][part["first_point"] : part["last_point"]]
+    core = part["pose"][3] + core @ part["pose"][:3]
+    assert max(distance_to_hull(core, v) for v in vertices) + BULLET_MARGIN <= part["radius"]
+    outside = max(distance_to_hull(vertices, point) for point in core) + part["radius"]
+    assert outside - BULLET_MARGIN <= LOOSENESS
+
+
+@pytest.mark.parametrize("tool", ["hand", "rod"])
+@pytest.mark.parametrize("seed", range(3))
+def test_model_distance_brackets_pybullets(tool, seed):
+    """Culling that missed a near pair would make the model's distance the larger one."""
+    config = cluttered_config(seed, 0.5, tool, count=25)
+    world, arm, rng = SafetyFilter(config).world, SimulatedArm(config), np.random.default_rng(seed)
+    compared = 0
+    for _ in range(1500):
+        q = random_joints(rng)
+        arm.reset(q)
+        on_meshes, in_model = arm.audit().clearance, world.clearance(q, AUDIT_HORIZON).distance
+        assert in_model <= max(on_meshes, 0) + 1e-4
+        if on_meshes > 0.001:
+            assert in_model >= on_meshes - 2 * LOOSENESS - BULLET_MARGIN
+            compared += on_meshes < AUDIT_HORIZON
+    arm.close()
+    assert compared > 100
+
+
+@pytest.mark.parametrize("tool", ["hand", "rod"])
+def test_unlisted_pairs_of_links_never_touch(tool):
+    arm = SimulatedArm(load_config("reach3d", [f"robot.tool={tool}"]))
+    listed = [*panda.self_collision_pairs(tool), ("link5", "link7"), ("link6", tool)]
+    unlisted = [
+        (near, far)
+        for (near, first), (far, second) in combinations(enumerate(link_names(tool), -1), 2)
+        if far > near + 1 and (first, second) not in listed
+    ]
+    rng = np.random.default_rng(0)
+    for _ in range(4000):
+        arm.reset(np.clip(1.2 * random_joints(rng), panda.LOWER, panda.UPPER))
+        for pair in unlisted:
+            touching = bullet.getClosestPoints(
+                arm.robot, arm.robot, 0, *pair, physicsClientId=arm.client
+            )
+            assert not touching, (pair, arm.q)
+    arm.close()
+
+
+@pytest.mark.parametrize("preset", ["reach3d", "free"])
+def test_levers_bound_the_distance_from_each_axis(preset):
+    """The braking proof rests on them."""
+    world, rng = SafetyFilter.from_config(preset).world, np.random.default_rng(0)
+    poses, points = np.zeros((8, 4, 3)), world.state["search"]["points"]
+    for _ in range(100):
+        place_links(poses, world.state["poses"][0], random_joints(rng))
+        for index, part in enumerate(world.bodies[: world.state["parts"]].view(np.recarray)):
+            pose = np.array(part_pose(poses, part))
+            core = points[part.first_point : part.last_point]
+            core = core if len(core) else np.array([[0.0085, 0, 0.15], [0, -0.0085, 0.15]])
+            core = pose[3] + core @ pose[:3]
+            for joint in range(part.link):
+                _, _, axis, origin = poses[joint + 1]
+                farthest = np.linalg.norm(np.cross(axis, core - origin), axis=1).max()
+                assert farthest <= world.state["lever"][index, joint] + 1e-9

@@ -1,0 +1,91 @@
+"""Short, seeded versions of benchmarks/safety.py."""
+
+import numpy as np
+import pytest
+
+from stess_ray import load_config
+from stess_ray.experiments.clutter import cluttered_config
+from stess_ray.experiments.verify import verify
+from stess_ray.safety import SafetyFilter, tick
+
+# Gains that brake far too late, so that only the braking check stands in the way.
+RECKLESS = [f"filter.tasks.{task}.kp=20000" for task in ("obstacles", "self_collision")]
+
+
+@pytest.mark.parametrize("solver", ["daqp", "osqp"])
+@pytest.mark.parametrize("preset", ["free", "spheres", "cylinders", "pocket", "reach3d"])
+def test_presets_pass(preset, solver):
+    assert verify(load_config(preset, [f"filter.solver={solver}"]), 350).faults == []
+
+
+@pytest.mark.parametrize("solver", ["daqp", "osqp"])
+@pytest.mark.parametrize("preset", ["spheres", "cylinders", "pocket", "reach3d"])
+def test_presets_fail_without_their_obstacle_task(preset, solver):
+    off = ["filter.tasks.obstacles.enabled=false", f"filter.solver={solver}"]
+    assert verify(load_config(preset, off), 150).contacts > 0
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_clutter_at_full_speed(seed):
+    result = verify(cluttered_config(seed, 1.0, "rod" if seed > 4 else "hand"), 500)
+    assert result.faults == []
+    assert 0.0005 < result.closest.clearance < 0.012
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_braking_check_alone_prevents_contact(seed):
+    result = verify(load_config(cluttered_config(seed, 1.0, "rod"), RECKLESS), 500)
+    assert result.faults == []
+    assert result.statuses["braking"] > 500
+
+
+def test_a_planted_fault_in_the_braking_check_is_caught(monkeypatch):
+    finish = tick.finish
+
+    def finish_without_bodies(states, bodies, *rest):
+        return finish(states, bodies[: states[0]["parts"]], *rest)
+
+    monkeypatch.setattr(tick, "finish", finish_without_bodies)
+    assert verify(load_config(cluttered_config(0, 1.0, "rod"), RECKLESS), 500).contacts > 0
+
+
+@pytest.mark.parametrize(
+    ("field", "fault"), [("max_velocity", "velocity limit"), ("max_acceleration", "acceleration")]
+)
+def test_a_planted_fault_in_the_limits_is_caught(monkeypatch, field, fault):
+    reset = SafetyFilter.reset
+
+    def reset_with_wider_limits(safety):
+        reset(safety)
+        safety.world.state[field] = 30
+
+    monkeypatch.setattr(SafetyFilter, "reset", reset_with_wider_limits)
+    faults = verify(load_config("reach3d", ["task.max_speed=1"]), 300).faults
+    assert any(fault in text for text in faults)
+
+
+def test_planted_thin_collision_shapes_are_caught(monkeypatch):
+    reset = SafetyFilter.reset
+
+    def reset_with_thin_parts(safety):
+        reset(safety)
+        safety.world.bodies["radius"][:10] = -0.01
+
+    monkeypatch.setattr(SafetyFilter, "reset", reset_with_thin_parts)
+    assert verify(cluttered_config(0, 1.0), 500).contacts > 0
+
+
+@pytest.mark.parametrize("guarded", [True, False])
+def test_folding_onto_itself(make_env, guarded):
+    unbound = ["filter.tasks.walls=null", f"filter.tasks.self_collision.enabled={guarded}"]
+    env = make_env("reach3d", "robot.tool=rod", "scene.obstacles=[]", *unbound)
+    env.reset(seed=0)
+    infos = [env.step(np.array([-1, 0, -0.4]))[-1] for _ in range(30)]
+    assert any(info["contacts"] for info in infos) != guarded
+    assert ("self_collision" in infos[-1]["blocked_by"]) == guarded
+
+
+def test_the_worst_episode_replays_exactly():
+    config = cluttered_config(1, 1.0)
+    closest = verify(config, 750).closest
+    assert verify(config, 250, only_episode=closest.episode).closest == closest
