@@ -49,7 +49,7 @@ def test_a_state_that_is_not_finite_brakes_from_the_last_command():
     assert dq == pytest.approx(0, abs=1e-12)
 
 
-@pytest.mark.parametrize("answer", [None, np.full(7, np.nan), np.full(7, 5.0)])
+@pytest.mark.parametrize("answer", [None, (np.full(7, np.nan), None), (np.full(7, 5.0), None)])
 def test_a_failed_or_wrong_solve_brakes(monkeypatch, answer):
     safety = make()
     q, dq, _, _ = run(safety, HOME, REST, [0, -1, 0], 40)
@@ -73,7 +73,9 @@ def test_a_start_past_a_joint_limit_recovers_slowly(solver):
 @pytest.mark.parametrize("gap", [0.003, 0.0005, -0.001])
 def test_a_start_inside_the_margin_recovers_slowly(solver, gap):
     safety = make("scene.obstacles=[]", solver=solver)
-    safety.add_obstacle({"shape": "sphere", "name": "b", "position": [0.307, 0, 0.4], "radius": 0.05})
+    safety.add_obstacle(
+        {"shape": "sphere", "name": "b", "position": [0.307, 0, 0.4], "radius": 0.05}
+    )
     height = 0.4 + safety.world.clearance(HOME).distance - gap
     safety.move_obstacle("b", [0.307, 0, height])
     q, _, commands, speed = run(safety, HOME, REST, [0, 0, -1], 250)
@@ -84,7 +86,9 @@ def test_a_start_inside_the_margin_recovers_slowly(solver, gap):
 
 def test_an_arm_inside_an_obstacle_stays_still_and_says_where():
     safety = make()
-    safety.add_obstacle({"shape": "box", "name": "crate", "position": [0.3, 0, 0.5], "size": [0.1] * 3})
+    safety.add_obstacle(
+        {"shape": "box", "name": "crate", "position": [0.3, 0, 0.5], "size": [0.1] * 3}
+    )
     _, _, commands, speed = run(safety, HOME, REST, [1, 0, 0], 10)
     assert speed == 0
     assert "obstacles" in commands[-1].status and "crate" in commands[-1].status

@@ -75,8 +75,8 @@ def test_calm_at_the_edge_of_reach(make_env, solver):
 @pytest.mark.parametrize("speed", [0.05, 0.5])
 def test_plane_and_walls_hold_braking_included(make_env, preset, speed):
     env = make_env(preset, f"task.max_speed={speed}", trace=True)
-    env.reset(seed=0, options=FAR_GOAL)
-    rng, rows = np.random.default_rng(0), []
+    env.reset(options=FAR_GOAL | {"start": [0.05, 0.15, 0.77]})
+    rng, rows = np.random.default_rng(0), [drive(env, [1, 0.2], 20)[0]]
     for _ in range(60):
         action = np.clip(3 * rng.normal(size=2), -1, 1) if rng.random() < 0.8 else [np.nan, 0]
         rows.append(drive(env, action, rng.integers(1, 20))[0])

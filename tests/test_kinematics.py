@@ -38,19 +38,20 @@ def test_jacobians_and_drifts_match_finite_differences(name):
 
 def test_collision_rows_match_finite_differences():
     safety = SafetyFilter.from_config("reach3d")
-    rng, h, compared = np.random.default_rng(1), 1e-4, {"obstacles": 0, "self_collision": 0}
+    rng, h, errors = np.random.default_rng(1), 1e-3, {"obstacles": [], "self_collision": []}
     for _ in range(1500):
         q, dq = random_joints(rng), 0.1 * rng.normal(size=7)
         if not 0.004 < safety.world.clearance(q).distance < 0.03:
             continue
-        here, ahead, behind = (safety.monitor(q + s * dq, dq) for s in (0, 10 * h, -10 * h))
-        for name in compared:
+        here, ahead, behind = (safety.monitor(q + s * dq, dq) for s in (0, h, -h))
+        for name in errors:
             if 0 < len(here[name].error) == len(ahead[name].error) == len(behind[name].error):
-                slope = (ahead[name].error - behind[name].error) / (20 * h)
+                slope = (ahead[name].error - behind[name].error) / (2 * h)
                 np.testing.assert_allclose(here[name].jacobian @ dq, here[name].rate, atol=1e-9)
-                np.testing.assert_allclose(slope, here[name].rate, atol=3e-3)
-                compared[name] += 1
-    assert min(compared.values()) >= 10
+                errors[name].extend(np.abs(slope - here[name].rate))
+    for found in errors.values():  # a distance between hulls has kinks, so a few may differ
+        assert len(found) >= 10
+        assert np.percentile(found, 90) < 1e-3 and max(found) < 0.02
 
 
 def test_tip_motion_matches_pinocchio():

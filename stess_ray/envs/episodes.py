@@ -67,7 +67,10 @@ class EpisodePlanner:
         task = self._task
         for _ in range(_DRAWS):
             tip = rng.uniform(task.region_low, task.region_high)
-            if avoid is not None and np.linalg.norm((tip - avoid)[: task.dimensions]) < 2 * task.tolerance:
+            if (
+                avoid is not None
+                and np.linalg.norm((tip - avoid)[: task.dimensions]) < 2 * task.tolerance
+            ):
                 continue
             try:
                 return tip, self._placer.place(tip, self._margin + _SPARE_CLEARANCE, thorough=False)

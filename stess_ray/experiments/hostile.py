@@ -37,7 +37,11 @@ class HostilePolicy:
     def _pick_obstacle(self) -> Array:
         """The centre of one of the obstacles nearest to the arm, or of the table."""
         obstacles = self._world.bodies["pose"][self._world.state["parts"] :, 3]
-        if len(obstacles) > 1 and self._size == 2 and self._env.config.scene.table_height is not None:
+        if (
+            len(obstacles) > 1
+            and self._size == 2
+            and self._env.config.scene.table_height is not None
+        ):
             obstacles = obstacles[1:]  # no motion in the plane leads into the table
         if not len(obstacles):
             return np.array(self._env.config.robot.base_position)

@@ -61,7 +61,9 @@ class Verification:
         """Why the configuration is unsafe. Empty if it passed."""
         faults = [f"{self.contacts} steps with a contact"] if self.contacts else []
         for kind, use in self.limit_uses.items():
-            faults += [f"joint {j + 1} passed its {kind} limit" for j in np.flatnonzero(~(use <= 1))]
+            faults += [
+                f"joint {j + 1} passed its {kind} limit" for j in np.flatnonzero(~(use <= 1))
+            ]
         if self.travelled < _LEAST_MOTION * self.commanded:
             faults.append("the arm barely moved")
         return faults
@@ -140,7 +142,9 @@ def _run_episode(
         info = env.step(action)[-1]
         after_step(info)
         result.steps += 1
-        result.closest = min(result.closest, Closest(info["clearance"], info["nearest"], episode, step))
+        result.closest = min(
+            result.closest, Closest(info["clearance"], info["nearest"], episode, step)
+        )
         result.travelled += step_length * math.hypot(*info["executed_action"])
         result.commanded += step_length * math.hypot(*np.nan_to_num(action).clip(-1, 1))
         if info["contacts"]:

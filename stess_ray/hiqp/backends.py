@@ -17,8 +17,8 @@ from stess_ray.hiqp.levels import Level, SolverError, solve_levels
 class Backend(Protocol):
     def minimise(
         self, hessian: Array, gradient: Array, rows: Array, lower: Array, upper: Array
-    ) -> Array | None:
-        """Minimise x' hessian x / 2 + gradient' x subject to lower <= rows x <= upper."""
+    ) -> tuple[Array, Array] | None:
+        """The x, and its multipliers, for min x' hessian x / 2 + gradient' x within the rows."""
 
     def rank(self, rows: Array, lower: Array, upper: Array, ends: Array) -> Array | None:
         """Solve the levels that end at `ends`, of which the first is the variables' bounds."""
@@ -26,15 +26,19 @@ class Backend(Protocol):
 
 class Daqp:
     def __init__(self, precise: bool) -> None:
-        self._tolerance = 1e-9 if precise else 1e-6
+        # Rounding can make a degenerate problem look infeasible to a tight tolerance.
+        self._tolerances = (1e-9, 1e-7, 1e-5) if precise else (1e-6,)
 
     def minimise(
         self, hessian: Array, gradient: Array, rows: Array, lower: Array, upper: Array
-    ) -> Array | None:
-        x, _, flag, _ = daqp.solve(
-            hessian, gradient, rows, upper, lower, primal_tol=self._tolerance
-        )
-        return x if flag > 0 else None
+    ) -> tuple[Array, Array] | None:
+        for tolerance in self._tolerances:
+            x, _, flag, info = daqp.solve(
+                hessian, gradient, rows, upper, lower, primal_tol=tolerance
+            )
+            if flag > 0:
+                return x, info["lam"]
+        return None
 
     def rank(self, rows: Array, lower: Array, upper: Array, ends: Array) -> Array | None:
         """DAQP's own hierarchy. Within a level it weighs rows as if each had length 1."""
@@ -48,11 +52,13 @@ class Osqp:
     _ROW_BLOCK = 8  # rows are padded to a multiple of this, as their number keeps changing
 
     def __init__(self, precise: bool) -> None:
-        tolerance = 1e-9 if precise else 1e-5
+        self._precise = precise
         self._settings = {
-            "eps_abs": tolerance,
-            "eps_rel": tolerance,
-            "max_iter": 200_000 if precise else 4000,
+            "eps_abs": 1e-5,
+            "eps_rel": 1e-5,
+            "eps_prim_inf": 1e-14 if precise else 1e-4,  # precise problems are always feasible
+            "eps_dual_inf": 1e-14,  # and none is unbounded
+            "max_iter": 50_000 if precise else 4000,
             "check_termination": 10,
             "check_dualgap": False,
             "polishing": True,
@@ -62,7 +68,7 @@ class Osqp:
 
     def minimise(
         self, hessian: Array, gradient: Array, rows: Array, lower: Array, upper: Array
-    ) -> Array | None:
+    ) -> tuple[Array, Array] | None:
         variables, count = len(gradient), len(lower)
         padded = np.zeros(((count // self._ROW_BLOCK + 1) * self._ROW_BLOCK, variables))
         padded[:count] = _with_bounds(rows, count)
@@ -72,11 +78,31 @@ class Osqp:
         solver = self._solvers.get(padded.shape) or self._new_solver(*padded.shape)
         triangle = hessian[np.tri(variables, dtype=bool)]  # symmetric: the upper one by columns
         solver.update(Px=triangle, Ax=padded.ravel(order="F"), q=gradient, l=low, u=high)
-        result = solver.solve(raise_error=False)
-        if result.info.status in ("solved", "solved inaccurate"):
-            return np.array(result.x)
-        solver.warm_start(np.zeros(variables), np.zeros(len(padded)))
-        return None
+        answer = self._refine(solver) if self._precise else _run(solver)
+        if answer is None:
+            del self._solvers[padded.shape]  # its iterate and step size are no use now
+            return None
+        return answer.x, answer.y[:count]
+
+    def _refine(self, solver: Any) -> Any:
+        """Tighten the tolerance until polishing finds the exact active set."""
+        best = None
+        for tolerance in (1e-4, 1e-6, 1e-8, 1e-10):
+            solver.update_settings(eps_abs=tolerance, eps_rel=tolerance)
+            answer = _run(solver)
+            if answer is None:  # an adapting step size can cycle
+                solver.update_settings(rho=1.0, adaptive_rho_tolerance=1e12)
+                answer = _run(solver)
+                solver.update_settings(adaptive_rho_tolerance=5)
+            if answer is None:
+                break
+            best = answer
+            if (
+                answer.info.status_polish == 1
+                and max(answer.info.prim_res, answer.info.dual_res) < 1e-10
+            ):
+                break
+        return best
 
     def rank(self, rows: Array, lower: Array, upper: Array, ends: Array) -> Array | None:
         stack = Level(_with_bounds(rows, len(lower)), lower, upper)
@@ -96,6 +122,12 @@ class Osqp:
         rows, bounds = csc_matrix(np.ones((count, variables))), np.ones(count)
         solver.setup(hessian, np.zeros(variables), rows, -bounds, bounds, **self._settings)
         return solver
+
+
+def _run(solver: Any) -> Any:
+    result = solver.solve(raise_error=False)
+    result.x, result.y = np.array(result.x), np.array(result.y)
+    return result if result.info.status in ("solved", "solved inaccurate") else None
 
 
 def _with_bounds(rows: Array, count: int) -> Array:

@@ -11,12 +11,13 @@ import numpy as np
 
 from stess_ray.arrays import Array
 
-Minimiser = Callable[[Array, Array, Array, Array, Array], Array | None]
+Minimiser = Callable[[Array, Array, Array, Array, Array], tuple[Array, Array] | None]
 
 _RANK_TOLERANCE = 1e-9  # for rows of length 1
 _SLACK_TOLERANCE = 1e-7
 _DAMPING = 1e-4  # lambda of 2.9; repeating the solve from its own answer takes the bias out
 _MAX_REPEATS = 200
+_MAX_STRETCH = 1e4  # of a direction that the level's rows hardly see
 
 
 class SolverError(RuntimeError):
@@ -37,11 +38,14 @@ class Level(NamedTuple):
     def select(self, chosen: Array) -> "Level":
         return Level(self.rows[chosen], self.lower[chosen], self.upper[chosen])
 
+    def movable(self, basis: Array) -> Array:
+        return _lengths(self.rows @ basis) > _RANK_TOLERANCE * _lengths(self.rows)
+
     def restrict(self, x: Array, basis: Array) -> "Level":
         """The same level over y, where x + basis y replaces x, less the rows y cannot change."""
-        rows, values = self.rows @ basis, self.rows @ x
-        movable = _lengths(rows) > _RANK_TOLERANCE * _lengths(self.rows)
-        return Level(rows, self.lower - values, self.upper - values).select(movable)
+        values = self.rows @ x
+        shifted = Level(self.rows @ basis, self.lower - values, self.upper - values)
+        return shifted.select(self.movable(basis))
 
 
 def solve_levels(levels: Sequence[Level], minimise: Minimiser) -> Array:
@@ -52,14 +56,14 @@ def solve_levels(levels: Sequence[Level], minimise: Minimiser) -> Array:
         reduced = level.restrict(x, free)
         if not len(reduced.rows):
             continue
-        step = _least_slack(reduced, held.restrict(x, free), minimise)
-        if step is None:
-            raise SolverError(f"the solver did not converge on level {index}")
+        step, pressed = _least_slack(reduced, held.restrict(x, free), minimise, index)
+        held = held.select(held.movable(free))
         x = x + free @ step
         missed = np.abs(level.slacks(x)) > _SLACK_TOLERANCE * _lengths(level.rows)
-        frozen = missed | (level.lower == level.upper)
-        free = free @ _split_space(level.select(frozen).rows, free)[1]
-        held = Level(*map(np.concatenate, zip(held, level.select(~frozen), strict=True)))
+        frozen = np.concatenate([pressed, missed | (level.lower == level.upper)])
+        held = Level(*map(np.concatenate, zip(held, level, strict=True)))
+        free = free @ _split_space(held.rows[frozen], free)[1]
+        held = held.select(~frozen)
     return x
 
 
@@ -76,42 +80,46 @@ def _split_space(rows: Array, basis: Array) -> tuple[Array, Array]:
     return directions[:rank].T, directions[rank:].T
 
 
-def _least_slack(level: Level, held: Level, minimise: Minimiser) -> Array | None:
-    """The y that minimises the level's squared slacks while `held` gets no worse than at y = 0."""
+def _least_slack(level: Level, held: Level, minimise: Minimiser, index: int) -> tuple[Array, Array]:
+    """The y that minimises the level's squared slacks while `held` gets no worse than at y = 0.
+
+    Also returns which held rows the level presses against. Leaving those would worsen it.
+    """
     is_equality = level.lower == level.upper
     equalities, inequalities = level.select(is_equality), level.select(~is_equality)
+    lengths = _lengths(level.rows)
+    scale = max(lengths.min(), lengths.max() / _MAX_STRETCH)
 
     # With y = basis u the equalities have unit curvature, however unevenly they are scaled.
-    scale = _lengths(level.rows).min()
     seen, unseen = _split_space(equalities.rows, np.eye(level.rows.shape[1]))
-    orthonormal, triangle = np.linalg.qr(equalities.rows @ seen / scale)
-    basis = np.hstack([seen @ np.linalg.inv(triangle), unseen])
-    rank, moves, slacks = seen.shape[1], basis.shape[1], len(inequalities.rows)
+    left, gains, right = np.linalg.svd(equalities.rows @ seen / scale, full_matrices=False)
+    stretch = 1 / np.maximum(gains, 1 / _MAX_STRETCH)
+    basis = np.hstack([seen @ right.T * stretch, unseen])
+    rank, moves, slacks = len(gains), basis.shape[1], len(inequalities.rows)
 
-    # The variables are u and one slack per inequality. Only u beyond `rank` needs damping.
-    damped = slice(rank, moves)
-    curvature, gradient = np.ones(moves + slacks), np.zeros(moves + slacks)
-    curvature[damped] = _DAMPING
-    gradient[:rank] = -orthonormal.T @ equalities.lower / scale
+    # The variables are u and one slack per inequality.
+    curvature, gradient = np.zeros(moves + slacks), np.zeros(moves + slacks)
+    curvature[:rank], curvature[moves:] = (gains * stretch) ** 2, 1
+    gradient[:rank] = -gains * stretch * (left.T @ equalities.lower) / scale
+    damping = np.maximum(_DAMPING - curvature, 0)
     rows = np.block(
         [
-            [inequalities.rows @ basis / scale, -np.eye(slacks)],
             [held.rows @ basis, np.zeros((len(held.rows), slacks))],
+            [inequalities.rows @ basis / scale, -np.eye(slacks)],
         ]
     )
     lengths = _lengths(rows)
-    lower = np.concatenate([inequalities.lower / scale, np.minimum(held.lower, 0)]) / lengths
-    upper = np.concatenate([inequalities.upper / scale, np.maximum(held.upper, 0)]) / lengths
-    hessian, rows = np.diag(curvature), rows / lengths[:, None]
+    lower = np.concatenate([np.minimum(held.lower, 0), inequalities.lower / scale]) / lengths
+    upper = np.concatenate([np.maximum(held.upper, 0), inequalities.upper / scale]) / lengths
+    hessian, rows = np.diag(curvature + damping), rows / lengths[:, None]
 
-    centre = np.zeros(moves - rank)
+    centre = np.zeros(moves + slacks)
     for _ in range(_MAX_REPEATS):
-        gradient[damped] = -_DAMPING * centre
-        solution = minimise(hessian, gradient, rows, lower, upper)
-        if solution is None:
-            return None
-        drift, centre = solution[damped] - centre, solution[damped]
-        if np.linalg.norm(drift) <= 1e-7 * (1 + np.linalg.norm(centre)):
+        answer = minimise(hessian, gradient - damping * centre, rows, lower, upper)
+        if answer is None:
+            raise SolverError(f"the solver did not converge on level {index}")
+        pull, (centre, forces) = np.linalg.norm(damping * (answer[0] - centre)), answer
+        if pull <= 1e-7 * _DAMPING * (1 + np.linalg.norm(centre)):
             break
-    assert solution is not None
-    return basis @ solution[:moves]
+    pressed = np.abs(forces[: len(held.rows)]) > 1e-6 + 1e3 * pull
+    return basis @ centre[:moves], pressed

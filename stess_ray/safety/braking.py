@@ -152,6 +152,8 @@ def task_against_braking(state: Record, bodies: Records, pairs: Records) -> int:
             gap = separation(state.search, body, part, swept, axis, pair.required)
             if not gap >= pair.required:
                 state.culprit[0], state.culprit[1] = pair.body, pair.part
-                return state.obstacles_task if pair.body >= state.parts else state.self_collision_task
+                return (
+                    state.obstacles_task if pair.body >= state.parts else state.self_collision_task
+                )
         before, after = after, before
     return SAFE

@@ -84,15 +84,13 @@ class SafetyFilter:
         """Filter one tick. Only a wrong shape raises; bad values brake the arm and say why."""
         world = self.world
         count = self.prepare(q, dq, action)
-        x = None
+        answer = None
         if count >= 0:
             # If all higher levels can be met, they are plain constraints on the lowest one.
-            x = self._solver.minimise(*self._cost, *self._constraints(count))
-            if x is None:
-                x = self._solve_conflict(count)
-        verdict = tick.finish(
-            world.states, world.bodies, world.pairs, _NO_SOLUTION if x is None else x, count >= 0
-        )
+            answer = self._solver.minimise(*self._cost, *self._constraints(count))
+            answer = answer or self._solve_conflict(count)
+        x = answer[0] if answer else _NO_SOLUTION
+        verdict = tick.finish(world.states, world.bodies, world.pairs, x, count >= 0)
         status, blocked_by = self._describe(*verdict[:3])
         if verdict[3] >= 0:
             status += f" ({world.names[verdict[4]]} and {world.names[verdict[3]]})"
@@ -128,7 +126,9 @@ class SafetyFilter:
         self.prepare(q, dq)
         state = self._state
         owners = state["task"][: state["count"]]
-        fields = [state[name][: len(owners)] for name in ("error", "rate", "desired", "rows", "drift")]
+        fields = [
+            state[name][: len(owners)] for name in ("error", "rate", "desired", "rows", "drift")
+        ]
         return {
             name: TaskState(*(field[owners == index] for field in fields))
             for index, (name, task) in enumerate(self._tasks.items())
@@ -147,7 +147,7 @@ class SafetyFilter:
         state, bounds = self._state, JOINTS + count
         return state["rows"][:count], state["lower"][:bounds], state["upper"][:bounds]
 
-    def _solve_conflict(self, count: int) -> Array | None:
+    def _solve_conflict(self, count: int) -> tuple[Array, Array] | None:
         """Solve the higher levels in order, freeze their slacks (2.10), and try again."""
         state, (rows, lower, upper) = self._state, self._constraints(count)
         level_ends = np.flatnonzero(np.diff(state["priority"][:count], prepend=0, append=-1))
@@ -161,7 +161,9 @@ class SafetyFilter:
         np.maximum(upper[JOINTS:], values + _ELBOW_ROOM, out=upper[JOINTS:])
         return self._solver.minimise(*self._cost, rows, lower, upper)
 
-    def _put_in_words(self, outcome: int, concerned: int, blocking: int) -> tuple[str, tuple[str, ...]]:
+    def _put_in_words(
+        self, outcome: int, concerned: int, blocking: int
+    ) -> tuple[str, tuple[str, ...]]:
         def names(bits: int) -> tuple[str, ...]:
             return tuple(name for index, name in enumerate(self._tasks) if bits >> index & 1)
 

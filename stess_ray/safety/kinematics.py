@@ -81,9 +81,7 @@ def update_links(state: Record) -> None:
 
 
 @jitable
-def twist(
-    state: Record, links: tuple[int, int], point: Vector, dq: Array
-) -> tuple[Vector, Vector]:
+def twist(state: Record, links: tuple[int, int], point: Vector, dq: Array) -> tuple[Vector, Vector]:
     """Velocity of a point on the second link, and that link's spin, relative to the first."""
     velocity, spin = ZERO, ZERO
     for joint in range(links[0], links[1]):

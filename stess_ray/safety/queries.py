@@ -33,7 +33,10 @@ def nearest_pair(
     nearest = (math.inf, -1, -1)
     for near in range(list_near_pairs(state, bodies, pairs, (0, len(bodies)), 0.0)):
         body, part = pairs[near].body, pairs[near].part
-        pose, axis = pose_between(bodies[body], bodies[part]), pairs[pair_index(state, body, part)].axis
+        pose, axis = (
+            pose_between(bodies[body], bodies[part]),
+            pairs[pair_index(state, body, part)].axis,
+        )
         enough = min(horizon, nearest[0])
         distance = separation(state.search, bodies[body], bodies[part], (pose, pose), axis, enough)
         if distance <= enough:

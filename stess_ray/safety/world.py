@@ -83,7 +83,9 @@ class World:
         """Place an obstacle; from there it moves at `velocity` with every tick. Returns it."""
         index = self._index(name)
         fields = self._obstacles[name].model_dump() | {"name": name}
-        fields["position"] = _listed(self.bodies["pose"][index, 3] if position is None else position)
+        fields["position"] = _listed(
+            self.bodies["pose"][index, 3] if position is None else position
+        )
         if quat_xyzw is not None:
             fields["quat_xyzw"] = _listed(quat_xyzw)
         moved = _OBSTACLE.validate_python(fields)
