@@ -7,7 +7,7 @@ import gymnasium
 
 if TYPE_CHECKING:
     from stess_ray.config import ConfigError, load_config
-    from stess_ray.runs.policy import load_policy
+    from stess_ray.experiments.trained import load_policy
     from stess_ray.safety import SafetyFilter
 
 __all__ = ["ConfigError", "SafetyFilter", "load_config", "load_policy"]
@@ -17,7 +17,7 @@ _HOMES = {
     "ConfigError": "stess_ray.config",
     "SafetyFilter": "stess_ray.safety",
     "load_config": "stess_ray.config",
-    "load_policy": "stess_ray.runs.policy",
+    "load_policy": "stess_ray.experiments.trained",
 }
 
 gymnasium.register("StessReach-v0", entry_point="stess_ray.envs.reach:ReachEnv")

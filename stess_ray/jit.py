@@ -21,14 +21,16 @@ Records = Any
 _OPTIONS = {"error_model": "numpy", "_nrt": False}
 
 
+CACHE_ROOT: str = numba.config.CACHE_DIR or platformdirs.user_cache_dir("stess_ray")
+
+
 def _cache_folder() -> str:
     """Numba watches only a kernel's own file, so the folder is named after all of them."""
     package = Path(__file__).parent
     files = [Path(__file__), package / "panda.py"]
     files += sorted([*package.glob("safety/*.*"), *package.glob("scene/*.*")])
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
-    root = numba.config.CACHE_DIR or platformdirs.user_cache_dir("stess_ray")
-    return str(Path(root, digest[:16]))
+    return str(Path(CACHE_ROOT, digest[:16]))
 
 
 _CACHE_FOLDER = _cache_folder()

@@ -51,7 +51,7 @@ def test_collision_rows_match_finite_differences():
                 errors[name].extend(np.abs(slope - here[name].rate))
     for found in errors.values():  # a distance between hulls has kinks, so a few may differ
         assert len(found) >= 10
-        assert np.percentile(found, 90) < 1e-3 and max(found) < 0.02
+        assert np.median(found) < 1e-4 and max(found) < 0.02
 
 
 def test_tip_motion_matches_pinocchio():

@@ -7,9 +7,11 @@ import math
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
+import numpy as np
 import pybullet_data
 
 from stess_ray import panda
+from stess_ray.arrays import Array
 
 _MESHES = Path(pybullet_data.getDataPath(), "franka_panda/meshes/collision")
 _MASSES = (2.9, 2.7, 2.73, 2.04, 2.08, 3.0, 1.3, 0.5)  # kg
@@ -18,6 +20,20 @@ _MASSES = (2.9, 2.7, 2.73, 2.04, 2.08, 3.0, 1.3, 0.5)  # kg
 def link_names(tool: str) -> tuple[str, ...]:
     """By PyBullet's link index plus one. The fingers are closed, and part of the hand."""
     return (*panda.LINKS, tool)
+
+
+def mesh_vertices(part: str) -> Array:
+    """Of a part other than the rod, in the frame of the link that carries it."""
+    mesh = "finger" if part == "fingers" else part
+    lines = (_MESHES / f"{mesh}.obj").read_text().splitlines()
+    vertices = np.array([line.split()[1:4] for line in lines if line.startswith("v ")], dtype=float)
+    if part in panda.LINKS:
+        return vertices
+    if part == "fingers":
+        vertices = np.vstack([vertices, vertices * (-1, -1, 1)])
+        vertices[:, 2] += panda.FINGER_OFFSET
+    cos, sin = math.cos(panda.HAND_YAW), math.sin(panda.HAND_YAW)
+    return vertices @ [[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]] + (0, 0, panda.FLANGE)
 
 
 def panda_urdf(tool: str) -> str:

@@ -5,7 +5,7 @@ default:
     learner:
       hidden: [128, 128]
       activation: relu
-      inputs: all
+      inputs: [tip, offset]
       batch_norm: false
       squash_mu: false
       mu_penalty: 0.1
@@ -17,7 +17,6 @@ default:
       policy_tau: 1
       max_gradient_norm: null
       updates_per_step: 1
-      warmup_steps: null
     replay: {capacity: 1000000, reward: task, reward_scale: 0.1, hindsight: 0}
     exploration:
       {strategy: gaussian, scale: 0.4, final_scale: 0.4, decay_episodes: 30, theta: 0.15, sigma: 0.2}
@@ -33,7 +32,7 @@ thesis:
     learner:
       hidden: [128, 128]
       activation: tanh
-      inputs: position
+      inputs: [tip]
       batch_norm: true
       squash_mu: true
       mu_penalty: 0
@@ -45,8 +44,9 @@ thesis:
       policy_tau: 1
       max_gradient_norm: 1
       updates_per_step: 10
-      warmup_steps: null
     replay: {capacity: 1000000, reward: task, reward_scale: 1, hindsight: 0}
     # The scales that the thesis's code really used, rather than the 0.4 to 0.3 that it meant.
     exploration:
       {strategy: ou, scale: 3.33, final_scale: 2.43, decay_episodes: 300, theta: 0.15, sigma: 0.2}
+  any_goal:
+    learner: {inputs: [tip, offset]}

@@ -1,6 +1,7 @@
 """The typed configuration. docs/configuration.md explains every key."""
 
 from collections import Counter
+from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator, model_validator
@@ -143,11 +144,11 @@ class Learner(Section):
     device: Literal["auto", "cpu", "cuda"] = "auto"
     hidden: Annotated[tuple[Annotated[Count, Field(le=8192)], ...], Field(min_length=1)]
     activation: Literal["relu", "tanh"]
-    inputs: Literal["all", "position"]
+    inputs: Annotated[tuple[Literal["tip", "goal", "offset", "velocity"], ...], Field(min_length=1)]
     batch_norm: bool
     squash_mu: bool
     mu_penalty: NonNegative
-    batch_size: Annotated[Count, Field(le=65_536)]
+    batch_size: Annotated[Count, Field(ge=2, le=65_536)]
     learning_rate: Positive
     final_learning_rate: Fraction
     gamma: Annotated[NonNegative, Field(lt=1)]
@@ -155,7 +156,12 @@ class Learner(Section):
     policy_tau: Annotated[Positive, Field(le=1)]
     max_gradient_norm: Positive | None
     updates_per_step: Annotated[NonNegative, Field(le=1000)]
-    warmup_steps: Count | None
+
+    @property
+    def prefers_cuda(self) -> bool:
+        """Below this much work per update, launching kernels costs more than a GPU saves."""
+        work = self.batch_size * sum(a * b for a, b in pairwise(self.hidden))
+        return self.device == "cuda" or (self.device == "auto" and work >= 10**8)
 
 
 class Replay(Section):

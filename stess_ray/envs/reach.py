@@ -16,6 +16,7 @@ from stess_ray.config.shapes import Obstacle
 from stess_ray.envs.episodes import EpisodePlanner
 from stess_ray.envs.goals import GoalTask, distance
 from stess_ray.safety import SafetyFilter
+from stess_ray.safety.openings import open_actions
 
 Info = dict[str, Any]
 
@@ -105,6 +106,10 @@ class ReachEnv(gymnasium.Env[Any, Array]):
 
     def compute_terminated(self, achieved_goal: Array, desired_goal: Array, info: Any) -> Any:
         return self.task.reached(distance(achieved_goal, desired_goal)) | _had_contact(info)
+
+    def open_actions(self) -> tuple[Array, Array]:
+        """(A, b): the higher tasks now leave the actions u with A u <= b unchanged."""
+        return open_actions(self.safety, self.arm.q, self.arm.dq)
 
     def add_obstacle(
         self, obstacle: Obstacle | Mapping[str, Any], velocity: ArrayLike = (0, 0, 0)

@@ -1,0 +1,1 @@
+"""Acting, exploring and evaluating. Nothing here imports torch."""

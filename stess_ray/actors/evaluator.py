@@ -1,0 +1,69 @@
+"""Runs a policy without noise, always on the same episodes."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from stess_ray.actors.tally import tally
+from stess_ray.arrays import Array
+from stess_ray.config import Config
+from stess_ray.envs import make_env
+from stess_ray.envs.goals import GoalTask
+from stess_ray.envs.spaces import describe
+from stess_ray.exchange import Episode, Evaluation, Path, Weights
+from stess_ray.policy import Policy
+from stess_ray.seeds import Stream, generator
+
+_PATHS_KEPT = 4
+
+Controller = Callable[[Array], Array]
+
+
+class Evaluator:
+    def __init__(self, config: Config, episodes: int, seed: int, stream: Stream) -> None:
+        self._config, self.env = config, make_env(config)
+        self.spaces = describe(config, self.env)
+        self._seeds = generator(seed, stream).integers(2**63, size=episodes).tolist()
+
+    @classmethod
+    def for_training(cls, config: Config) -> "Evaluator":
+        return cls(config, config.train.eval_episodes, config.seed, Stream.EVALUATION)
+
+    def evaluate(self, weights: Weights) -> Evaluation:
+        return self.run(Policy(weights, self.spaces.action_low, self.spaces.action_high))
+
+    def straight_line(self) -> Evaluation | None:
+        """The baseline that heads for the goal at full speed and lets the filter do the rest."""
+        if self._config.gymnasium:
+            return None
+        settings = self._config.task
+        task, step_length = GoalTask(settings), settings.max_speed * settings.step_seconds
+
+        def toward_goal(observation: Array) -> Array:
+            # Half of the way per step near the goal, as the arm needs time to slow down.
+            action = (observation[task.goal] - observation[task.tip]) / (2 * step_length)
+            return action / max(np.abs(action).max(), 1)
+
+        return self.run(toward_goal)
+
+    def run(self, controller: Controller) -> Evaluation:
+        episodes, paths = zip(*(self._episode(controller, seed) for seed in self._seeds), strict=True)
+        kept = [path for path in paths[:_PATHS_KEPT] if path]
+        return Evaluation(list(episodes), kept, self.spaces.max_steps)
+
+    def close(self) -> None:
+        self.env.close()
+
+    def _episode(self, controller: Controller, seed: int) -> tuple[Episode, Path | None]:
+        observation, info = self.env.reset(seed=seed)
+        episode, infos, actions, over = Episode(), [info], [], False
+        while not over:
+            actions.append(controller(observation))
+            observation, reward, terminated, truncated, info = self.env.step(actions[-1])
+            tally(episode, reward, info)
+            infos.append(info)
+            over = terminated or truncated
+        if self._config.gymnasium:
+            return episode, None
+        tips, executed = [i["tip"] for i in infos], [i["executed_action"] for i in infos[1:]]
+        return episode, Path(np.array(tips), info["goal"], np.array(actions), np.array(executed))

@@ -1,0 +1,95 @@
+"""Exploration strategies. Actions here lie in [-1, 1]."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from stess_ray import hiqp
+from stess_ray.arrays import Array
+from stess_ray.config.schema import Exploration
+from stess_ray.policy import Policy
+
+
+class Gaussian:
+    """Independent noise around mu. Its scale falls linearly with the episodes (thesis 5.2)."""
+
+    def __init__(
+        self, settings: Exploration, env: gymnasium.Env[Any, Any], rng: np.random.Generator
+    ) -> None:
+        self.settings, self.env, self.rng = settings, env, rng
+        self.size = gymnasium.spaces.flatdim(env.action_space)
+        self.begin_episode(0)
+
+    def begin_episode(self, number: int) -> None:
+        settings = self.settings
+        done = min(number / settings.decay_episodes, 1)
+        self.scale = settings.scale + done * (settings.final_scale - settings.scale)
+
+    def act(self, policy: Policy, observation: Array) -> Array:
+        return np.clip(policy.mu(observation) + self.noise(policy, observation), -1, 1)
+
+    def noise(self, policy: Policy, observation: Array) -> Array:
+        return self.scale * self.rng.standard_normal(self.size)
+
+    def action_to_store(self, proposed: Array, info: dict[str, Any]) -> Array:
+        return proposed
+
+
+class OrnsteinUhlenbeck(Gaussian):
+    """Noise that drifts: x += -theta x + sigma N(0, 1), from 0 in each episode (thesis 2.3.6)."""
+
+    def begin_episode(self, number: int) -> None:
+        super().begin_episode(number)
+        self._drift = np.zeros(self.size)
+
+    def noise(self, policy: Policy, observation: Array) -> Array:
+        kick = self.settings.sigma * self.rng.standard_normal(self.size)
+        self._drift += kick - self.settings.theta * self._drift
+        return self.scale * self._drift
+
+
+class Covariance(Gaussian):
+    """Noise shaped like P^-1: wide where the advantage is flat. `scale` sets its overall size."""
+
+    def noise(self, policy: Policy, observation: Array) -> Array:
+        spread = np.linalg.inv(policy.cholesky(observation).T)
+        spread *= np.sqrt(self.size) / np.linalg.norm(spread)
+        return spread @ super().noise(policy, observation)
+
+
+class Constrained(Gaussian):
+    """Explores only where the higher tasks leave room, and learns from what the filter did (7.3).
+
+    The noisy action is projected so that it presses no harder on any task than mu does. When the
+    filter changes an action, the executed one is stored half of the time: it has the same outcome,
+    and the other half keeps the value of the blocked action known.
+    """
+
+    _solver = hiqp.make_backend("daqp")
+
+    def act(self, policy: Policy, observation: Array) -> Array:
+        action = super().act(policy, observation)
+        if not hasattr(self.env.unwrapped, "open_actions"):
+            return action
+        normals, room = self.env.unwrapped.open_actions()
+        room = np.maximum(room, normals @ policy.mu(observation) + 1e-9)
+        if (normals @ action <= room).all():
+            return action
+        upper = np.concatenate([np.ones(self.size), room])
+        lower = np.concatenate([-np.ones(self.size), np.full(len(room), -np.inf)])
+        nearest = self._solver.minimise(np.eye(self.size), -action, normals, lower, upper)
+        return np.clip(nearest[0], -1, 1) if nearest else action
+
+    def action_to_store(self, proposed: Array, info: dict[str, Any]) -> Array:
+        if info.get("blocked_by") and self.rng.random() < 0.5:
+            return np.clip(info["executed_action"], -1, 1)
+        return proposed
+
+
+STRATEGIES = {
+    "gaussian": Gaussian,
+    "ou": OrnsteinUhlenbeck,
+    "covariance": Covariance,
+    "constrained": Constrained,
+}

@@ -1,0 +1,15 @@
+"""Adds a step to its episode's figures."""
+
+from typing import Any, SupportsFloat
+
+from stess_ray.exchange import Episode
+
+
+def tally(episode: Episode, reward: SupportsFloat, info: dict[str, Any]) -> None:
+    episode.steps += 1
+    episode.total_reward += float(reward)
+    episode.contacts += info.get("contacts", 0)
+    episode.blocked_steps += bool(info.get("blocked_by"))
+    episode.clearance = min(episode.clearance, info.get("clearance", episode.clearance))
+    if "is_success" in info:
+        episode.success = bool(info["is_success"])

@@ -1,0 +1,30 @@
+"""The `stess` command. Each command imports what it needs, so that help is quick."""
+
+import signal
+import sys
+
+from stess_ray.cli import experiments, inspection, training
+from stess_ray.cli.common import app, errors
+from stess_ray.config import ConfigError
+from stess_ray.exchange import TrainingError
+
+for _command in (
+    training.train,
+    training.evaluate,
+    inspection.show,
+    inspection.verify,
+    experiments.sweep,
+    experiments.report,
+    experiments.reproduce,
+):
+    app.command("eval" if _command is training.evaluate else None)(_command)
+
+
+def main() -> None:
+    """Exits with 2 for bad input, 1 for a failure and 130 when interrupted."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as for Ctrl-C
+    try:
+        app(prog_name="stess")
+    except (ConfigError, TrainingError, OSError) as error:
+        errors.print(f"error: {error}")
+        sys.exit(2 if isinstance(error, ConfigError) else 1)

@@ -1,0 +1,121 @@
+"""`stess show` and `stess verify`."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import numpy as np
+import typer
+
+from stess_ray.cli.common import (
+    ConfigArgument,
+    Overrides,
+    command_line,
+    console,
+    print_table,
+    progress_bar,
+)
+from stess_ray.config import Config, ConfigError, load_config
+
+if TYPE_CHECKING:
+    from stess_ray.experiments.verify import Verification
+
+_PICTURE_SUFFIXES = (".png", ".pdf", ".svg")
+
+
+def show(
+    source: ConfigArgument,
+    overrides: Overrides = None,
+    out: Annotated[Path | None, typer.Option(help="The picture. By default, NAME.png.")] = None,
+) -> None:
+    """Check a configuration, print its task stack and draw its scene."""
+    config = load_config(source, overrides or ())
+    if config.gymnasium:
+        from stess_ray.envs import make_env
+
+        make_env(config).close()
+        console.print(f"Gymnasium's {config.gymnasium} has no task stack and no scene to draw.")
+        return
+    out = out or Path(f"{Path(source).stem}.png")
+    if out.suffix.lower() not in _PICTURE_SUFFIXES:
+        raise ConfigError(f"--out: {out} should end in {' or '.join(_PICTURE_SUFFIXES)}")
+
+    from stess_ray.report.scene import scene_figure
+
+    figure = scene_figure(config)
+    _print_stack(config)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    figure.savefig(out, dpi=110)
+    margin = config.filter.margin * 1000
+    console.print(f"{len(config.scene.obstacles)} obstacles, margin {margin:g} mm. Picture: {out}")
+
+
+def verify(
+    source: ConfigArgument,
+    overrides: Overrides = None,
+    steps: Annotated[int, typer.Option(min=1)] = 3000,
+    episode: Annotated[int | None, typer.Option(min=0, help="Replay only this episode.")] = None,
+    trace: Annotated[
+        Path | None, typer.Option(help="A CSV file for the read-back joints of every tick.")
+    ] = None,
+) -> None:
+    """Drive the arm with hostile actions and audit it on the meshes. Status 1 if it is unsafe."""
+    config = load_config(source, overrides or ())
+
+    from stess_ray.experiments import verify as verification
+
+    steps = steps if episode is None else min(steps, verification.EPISODE_STEPS)
+    bar, joints = progress_bar(), []
+    line = bar.add_task("hostile steps", total=steps)
+
+    def after_step(info: dict[str, np.ndarray]) -> None:
+        bar.start()
+        bar.advance(line)
+        if trace:
+            joints.append(info["q"])
+
+    result = verification.verify(config, steps, episode, after_step)
+    bar.stop()
+    if trace:
+        header = ",".join(f"q{joint}" for joint in range(1, 8))
+        np.savetxt(trace, np.vstack(joints), "%.9f", ",", header=header, comments="")
+    _print_verification(result)
+    closest = result.closest
+    replay = ["--episode", str(closest.episode), "--steps", str(closest.step + 1)]
+    command = command_line("stess", "verify", source, *overrides or (), *replay)
+    console.print(f"Replay the closest call: {command} --trace worst.csv")
+    console.print(f"UNSAFE: {'; '.join(result.faults)}" if result.faults else "Passed.")
+    raise typer.Exit(1 if result.faults else 0)
+
+
+def _print_stack(config: Config) -> None:
+    ranked = []
+    for name, task in config.filter.tasks.items():
+        rank = getattr(task, "priority", 0 if task.type == "joint_limits" else math.inf)
+        gains = f"{getattr(task, 'kp', math.nan):g} / {task.kd:g}".replace("nan", "-")
+        shared = {"type", "priority", "enabled", "kp", "kd"}
+        details = task.model_dump(mode="json", exclude=shared, exclude_defaults=True)
+        settings = ", ".join(f"{key} {value}".replace("'", "") for key, value in details.items())
+        priority = {0: "top", math.inf: "last"}.get(rank, str(rank))
+        state = "on" if task.enabled else "OFF"
+        ranked.append((rank, [priority, name, task.type, state, gains, settings]))
+    rows = [row for _, row in sorted(ranked, key=lambda pair: pair[0])]
+    print_table(["priority", "task", "type", "state", "kp / kd", "settings"], rows)
+
+
+def _print_verification(result: "Verification") -> None:
+    closest = result.closest
+    console.print(f"{result.steps} steps, {result.contacts} with a contact.")
+    if all(closest.between):
+        pair = " and ".join(closest.between)
+        console.print(f"Least clearance: {closest.clearance * 1000:.1f} mm, between {pair}.")
+    else:
+        console.print(f"Least clearance: more than {closest.clearance * 1000:.0f} mm.")
+    print_table(
+        ["limit used", *(f"joint {joint}" for joint in range(1, 8))],
+        [[kind, *(f"{share:.1%}" for share in use)] for kind, use in result.limit_uses.items()],
+    )
+    console.print(f"The tip travelled {result.travelled:.1f} m of a commanded {result.commanded:.1f} m.")
+    console.print("Ticks: " + ", ".join(f"{n} {status}" for status, n in result.statuses.items()))
+    median, slow, worst = np.percentile(result.latencies, [50, 99, 100]) * 1e6
+    console.print(f"Filter latency: median {median:.0f} us, p99 {slow:.0f} us, worst {worst:.0f} us.")

@@ -1,0 +1,111 @@
+"""What actors, replay, learner and run folders pass to each other. Only NumPy arrays and numbers."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from stess_ray.arrays import Array
+
+
+class TrainingError(RuntimeError):
+    """A run cannot go on. The message says why."""
+
+
+class Spaces(NamedTuple):
+    """An environment as the learner sees it. Inside, every action lies in [-1, 1]."""
+
+    action_low: Array
+    action_high: Array
+    centre: Array
+    scaling: Array
+    """The network's input is (observation - centre) @ scaling."""
+    max_steps: int
+
+
+class Columns:
+    """Where the parts of a transition stand in its row of float32."""
+
+    def __init__(self, spaces: Spaces) -> None:
+        observed, acted = len(spaces.centre), len(spaces.action_low)
+        self.observation = slice(0, observed)
+        self.next_observation = slice(observed, 2 * observed)
+        self.action = slice(2 * observed, 2 * observed + acted)
+        # A time-out is not terminal, so the learner bootstraps through it.
+        self.reward, self.terminal, self.contact = range(self.action.stop, self.action.stop + 3)
+        self.width = self.contact + 1
+
+
+class Weights(NamedTuple):
+    """A snapshot of the network, with the input scaling folded into its first layer."""
+
+    version: int
+    """The number of updates that made it."""
+    flat: Array
+    """For each layer, its matrix (inputs by outputs) and then its bias."""
+    sizes: tuple[int, ...]
+    """The last layer gives V, mu, the logarithms of L's diagonal, and then L below it by rows."""
+    activation: str
+    squash_mu: bool
+
+
+class ReplaySink(Protocol):
+    def add(self, chunk: Array) -> None:
+        """Store consecutive transitions of one episode."""
+
+
+class WeightSource(Protocol):
+    def newer_than(self, version: int) -> Weights | None:
+        """Never blocks."""
+
+
+@dataclass
+class Episode:
+    total_reward: float = 0.0
+    steps: int = 0
+    success: bool | None = None
+    """None if the environment has no goal."""
+    contacts: int = 0
+    blocked_steps: int = 0
+    clearance: float = np.inf
+
+
+class Path(NamedTuple):
+    """One episode of the Panda. Each step has a row."""
+
+    tips: Array
+    """Before each step, and one more row after the last."""
+    goal: Array
+    proposed: Array
+    executed: Array
+
+
+class Evaluation(NamedTuple):
+    episodes: list[Episode]
+    paths: list[Path]
+    """Of the first few episodes."""
+    max_steps: int
+
+    def figures(self) -> dict[str, float]:
+        returns = [episode.total_reward for episode in self.episodes]
+        # An episode that ends in a contact counts as a full one (thesis 5.7.5).
+        steps = [self.max_steps if episode.contacts else episode.steps for episode in self.episodes]
+        successes = [np.nan if e.success is None else e.success for e in self.episodes]
+        return {
+            "return_mean": float(np.mean(returns)),
+            "return_min": min(returns),
+            "return_max": max(returns),
+            "steps_mean": float(np.mean(steps)),
+            "success_rate": float(np.mean(successes)),
+        }
+
+    @property
+    def contacts(self) -> int:
+        return sum(episode.contacts > 0 for episode in self.episodes)
+
+
+class LearnerReport(NamedTuple):
+    updates: int
+    """In all, so far."""
+    loss: float
+    q: float

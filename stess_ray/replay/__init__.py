@@ -1,0 +1,5 @@
+"""Experience replay: the ring, relabelling, and the limiter of updates per transition."""
+
+from stess_ray.replay.buffer import Replay
+
+__all__ = ["Replay"]

@@ -1,0 +1,50 @@
+"""A preallocated ring of transitions: chunks in, many batches out."""
+
+import numpy as np
+
+from stess_ray.arrays import Array
+from stess_ray.config import Config
+from stess_ray.exchange import Columns, Spaces
+from stess_ray.replay.limiter import RateLimiter
+from stess_ray.replay.relabel import Relabeller
+from stess_ray.seeds import Stream, generator
+
+_ROWS_PER_CALL = 16_384
+
+
+class Replay:
+    def __init__(self, config: Config, spaces: Spaces) -> None:
+        columns, self._capacity = Columns(spaces), config.replay.capacity
+        self._rows = np.empty((self._capacity, columns.width), np.float32)
+        self._followers = np.empty(self._capacity, np.int16)  # later rows of the same chunk
+        self._batch_size, self._hindsight = config.learner.batch_size, config.replay.hindsight
+        self._relabeller = Relabeller(config, columns)
+        self._rng = generator(config.seed, Stream.REPLAY)
+        self.limiter = RateLimiter(config.learner.updates_per_step, self._batch_size)
+
+    def __len__(self) -> int:
+        return min(self.limiter.transitions, self._capacity)
+
+    def add(self, chunk: Array) -> None:
+        """Copy in consecutive transitions of one episode, over the oldest ones."""
+        offsets = np.arange(len(chunk))
+        slots = (self.limiter.transitions + offsets) % self._capacity
+        self._rows[slots], self._followers[slots] = chunk, offsets[::-1]
+        self.limiter.transitions += len(chunk)
+
+    def sample(self, most_batches: int) -> Array | None:
+        """As many batches as the limiter allows, by batch, row and column; or None."""
+        batches = self.limiter.take(min(most_batches, max(_ROWS_PER_CALL // self._batch_size, 1)))
+        if not batches:
+            return None
+        picks = self._rng.integers(len(self), size=(batches, self._batch_size))
+        rows = self._rows.take(picks, axis=0)
+        if share := round(self._hindsight * self._batch_size):
+            # A row's followers are younger, so the ring still holds them.
+            picks = picks[:, :share].ravel()
+            futures = picks + self._rng.integers(self._followers[picks] + 1)
+            relabelled = rows[:, :share].reshape(len(picks), -1)
+            self._relabeller.set_goals(relabelled, self._rows.take(futures % self._capacity, axis=0))
+            rows[:, :share] = relabelled.reshape(batches, share, -1)
+        self._relabeller.set_rewards(rows.reshape(-1, rows.shape[-1]))
+        return rows

@@ -1,0 +1,17 @@
+"""Ties updates to transitions, so that the hardware does not change the algorithm."""
+
+
+class RateLimiter:
+    def __init__(self, updates_per_step: float, warmup_steps: int) -> None:
+        self._ratio, self._warmup = updates_per_step, warmup_steps
+        self.transitions = self.updates = 0
+
+    @property
+    def owed(self) -> int:
+        """Updates that the transitions so far have earned and the learner has not taken."""
+        return int(self._ratio * max(self.transitions - self._warmup, 0)) - self.updates
+
+    def take(self, most: int) -> int:
+        granted = min(self.owed, most)
+        self.updates += granted
+        return granted

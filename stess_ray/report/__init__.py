@@ -1,0 +1,1 @@
+"""Pictures, statistics and the HTML report."""

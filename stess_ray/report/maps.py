@@ -1,0 +1,91 @@
+"""The value map (thesis figure 29) and paths with their actions (figure 30), seen from above."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
+
+from stess_ray.arrays import Array
+from stess_ray.config import Config
+from stess_ray.exchange import Path
+from stess_ray.report.outlines import outline
+from stess_ray.report.style import BLUE, GREEN, RED, png
+from stess_ray.runs.checkpoints import Checkpoint
+from stess_ray.scene.bodies import pack_obstacle
+
+GRID = 45
+_MOST_OBSTACLES = 300
+_MOST_ARROWS = 30
+
+
+class TopView:
+    """Draws policies of one configuration."""
+
+    def __init__(self, config: Config) -> None:
+        self._task = task = config.task
+        low, high = np.array(task.region_low[:2]), np.array(task.region_high[:2])
+        self._low, self._high = low - (0.02, 0.03), high + (0.02, 0.03)
+        centre = (np.array(task.region_low) + task.region_high) / 2
+        nearest = sorted(config.scene.obstacles, key=lambda o: np.linalg.norm(o.position - centre))
+        bodies = (pack_obstacle(o).view(np.recarray)[0] for o in nearest[:_MOST_OBSTACLES])
+        self._outlines = [outline(body, np.empty((0, 3)), [0, 1]) for body in bodies]
+
+    def values(self, checkpoint: Checkpoint) -> tuple[Array, Array, Array]:
+        """x, y and V on a grid, at rest, at the height of the first evaluated goal and toward it."""
+        size, goal = self._task.dimensions, checkpoint.paths[0].goal
+        x, y = np.meshgrid(*np.linspace(self._low, self._high, GRID).T)
+        tips = np.stack([x, y, np.full_like(x, goal[2])], axis=-1)[..., :size]
+        observations = np.concatenate([tips, 0 * tips, 0 * tips + goal[:size]], axis=-1)
+        return x, y, checkpoint.policy().value(observations)
+
+    def value_figure(self, checkpoints: Sequence[Checkpoint]) -> Figure:
+        figure, panels = _panels(len(checkpoints), width=4.4)
+        for axes, checkpoint in zip(panels, checkpoints, strict=True):
+            mesh = axes.pcolormesh(*self.values(checkpoint), cmap="viridis", rasterized=True)
+            figure.colorbar(mesh, ax=axes, shrink=0.8, label="V")
+            self._draw_scene(axes, checkpoint.paths[0], "none", "white")
+            axes.set_title(f"after {checkpoint.episode} episodes")
+        return figure
+
+    def path_figure(self, paths: Sequence[tuple[str, Path]]) -> Figure:
+        figure, panels = _panels(len(paths), width=4.0)
+        for axes, (title, path) in zip(panels, paths, strict=True):
+            self._draw_scene(axes, path, "0.8", "0.4")
+            axes.plot(*path.tips[:, :2].T, color="0.2", linewidth=1)
+            every = slice(None, None, -(-len(path.proposed) // _MOST_ARROWS))
+            arrows = {"scale": 14, "width": 0.006, "angles": "xy", "zorder": 3}
+            for name, colour in (("proposed", RED), ("executed", BLUE)):
+                actions = getattr(path, name)[every, :2]
+                axes.quiver(*path.tips[:-1][every, :2].T, *actions.T, color=colour, label=name, **arrows)
+            axes.set_title(f"{title}: {len(path.proposed)} steps")
+        figure.legend(
+            *panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, fontsize=8
+        )
+        return figure
+
+    def _draw_scene(self, axes: Axes, path: Path, fill: str, edge: str) -> None:
+        axes.add_collection(PolyCollection(self._outlines, facecolors=fill, edgecolors=edge))
+        marks = {"markeredgecolor": "black", "zorder": 4}
+        axes.plot(*path.tips[0, :2], "o", color="white", label="start", **marks)  # type: ignore[arg-type]
+        axes.plot(*path.goal[:2], "*", color=GREEN, markersize=13, label="goal", **marks)  # type: ignore[arg-type]
+        shown = np.vstack([self._low, self._high, path.tips[:, :2] - 0.01, path.tips[:, :2] + 0.01])
+        low, high = shown.min(axis=0), shown.max(axis=0)
+        axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
+        axes.set(xlabel="x (m)", ylabel="y (m)")
+
+
+def _panels(count: int, width: float) -> tuple[Figure, list[Axes]]:
+    columns = 2 if count == 4 else min(count, 3)
+    rows = -(-count // columns)
+    figure = Figure((width * columns, 3.7 * rows + 0.2), layout="constrained")
+    return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
+
+
+def board_pictures(config: Config, checkpoint: Checkpoint) -> dict[str, bytes]:
+    view, title = TopView(config), f"after {checkpoint.episode} episodes"
+    return {
+        "maps/value": png(view.value_figure([checkpoint]), dpi=80),
+        "maps/path": png(view.path_figure([(title, checkpoint.paths[0])]), dpi=80),
+    }

@@ -1,0 +1,65 @@
+"""A policy on disk: plain arrays in an .npz file, so that loading never executes code."""
+
+import io
+import zipfile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from stess_ray import exchange
+from stess_ray.arrays import Array
+from stess_ray.config import ConfigError
+from stess_ray.policy import Policy
+from stess_ray.runs import FORMAT_VERSION
+from stess_ray.runs.files import write_atomically
+
+
+class Checkpoint(NamedTuple):
+    episode: int
+    weights: exchange.Weights
+    action_low: Array
+    action_high: Array
+    paths: list[exchange.Path]
+    """From its evaluation."""
+
+    def policy(self) -> Policy:
+        return Policy(self.weights, self.action_low, self.action_high)
+
+    def save(self, path: Path) -> None:
+        arrays: dict[str, Any] = {"format": FORMAT_VERSION, "episode": self.episode}
+        arrays |= {"action_low": self.action_low, "action_high": self.action_high}
+        arrays |= self.weights._asdict() | {"paths": len(self.paths)}
+        for index, walked in enumerate(self.paths):
+            arrays |= {f"path{index}_{name}": part for name, part in walked._asdict().items()}
+        content = io.BytesIO()
+        np.savez(content, **arrays)
+        write_atomically(path, content.getvalue())
+
+    @classmethod
+    def load(cls, path: Path) -> "Checkpoint":
+        try:
+            with np.load(io.BytesIO(path.read_bytes()), allow_pickle=False) as stored:
+                version = int(stored["format"])
+                if version <= FORMAT_VERSION:
+                    return cls._from_arrays(stored)
+        except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+            raise ConfigError(f"{path}: not a readable checkpoint ({error})") from None
+        raise ConfigError(f"{path}: format {version} is from a later release; upgrade stess_ray")
+
+    @classmethod
+    def _from_arrays(cls, stored: Any) -> "Checkpoint":
+        weights = exchange.Weights(
+            int(stored["version"]),
+            stored["flat"],
+            tuple(stored["sizes"].tolist()),
+            str(stored["activation"]),
+            bool(stored["squash_mu"]),
+        )
+        paths = [
+            exchange.Path(*(stored[f"path{index}_{name}"] for name in exchange.Path._fields))
+            for index in range(stored["paths"])
+        ]
+        return cls(
+            int(stored["episode"]), weights, stored["action_low"], stored["action_high"], paths
+        )

@@ -1,0 +1,24 @@
+"""Training on Ray: N simulator actors, one replay actor, one learner and one evaluator."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING
+
+from stess_ray.actors.actor import Actor
+from stess_ray.config import Config
+from stess_ray.runtime.distributed.cluster import connect
+
+if TYPE_CHECKING:
+    from stess_ray.runtime.distributed.driver import RayRuntime
+
+
+@contextmanager
+def open_ray_runtime(config: Config) -> Iterator["RayRuntime"]:
+    # This refuses a bad scene before Ray starts, and compiles the kernels once for all actors.
+    with closing(Actor(config, 0)) as trial:
+        trial.env.reset(seed=0)
+        trial.env.step(trial.spaces.action_low)
+    with connect(config.ray.address):
+        from stess_ray.runtime.distributed.driver import RayRuntime  # only now may Ray be imported
+
+        yield RayRuntime(config, trial.spaces)

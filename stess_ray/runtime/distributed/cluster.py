@@ -1,0 +1,68 @@
+"""Connects to a Ray cluster, or starts a private Ray that stays on loopback."""
+
+import logging
+import os
+import secrets
+import site
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from unittest.mock import patch
+
+from stess_ray.config import ConfigError
+from stess_ray.jit import CACHE_ROOT
+
+_OBJECT_STORE_BYTES = 256 * 2**20
+
+
+@contextmanager
+def connect(address: str) -> Iterator[None]:
+    with ExitStack() as stack:
+        if address == "local":
+            _start_private_ray(stack)
+        else:
+            import ray
+
+            stack.callback(ray.shutdown)
+            try:
+                ray.init(address, logging_level=logging.ERROR)
+            except (ConnectionError, ValueError) as error:
+                raise ConfigError(f"ray.address: cannot join {address!r}: {error}") from None
+        yield
+
+
+def _start_private_ray(stack: ExitStack) -> None:
+    home = stack.enter_context(tempfile.TemporaryDirectory(prefix="stess", ignore_cleanup_errors=True))
+    # Without this file in their home, Ray's daemons probe the clouds' metadata addresses.
+    Path(home, "ray_bootstrap_config.yaml").write_text("{}")
+    settings = {
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # loopback only, on Linux too; read on import
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9",
+        "RAY_worker_niceness": "0",  # by default the workers starve beside any other busy program
+        "RAY_AUTH_MODE": "token",
+        "RAY_AUTH_TOKEN": secrets.token_hex(32),
+    }
+    stack.enter_context(patch.dict(os.environ, settings))
+
+    import ray
+    from ray._private import ray_constants
+
+    if ray_constants.ENABLE_RAY_CLUSTER or ray.is_initialized():
+        raise ConfigError(
+            "ray.address: Ray is already loaded in this process, so a private one would listen on "
+            "every interface. Start your own with ray.init and set ray.address=auto"
+        )
+    stack.callback(ray.shutdown)
+    # The workers keep the things that they would have looked for in the real home.
+    daemons = {"HOME": home, "NUMBA_CACHE_DIR": CACHE_ROOT, "PYTHONUSERBASE": site.getuserbase()}
+    with patch.dict(os.environ, daemons):
+        ray.init(
+            "local",
+            include_dashboard=False,
+            object_store_memory=_OBJECT_STORE_BYTES,
+            logging_level=logging.ERROR,
+            log_to_driver=False,
+            _temp_dir=home,
+        )
