@@ -1,4 +1,4 @@
-"""What actors, replay, learner and run folders pass to each other. Only NumPy arrays and numbers."""
+"""What actors, replay, learner and run folders pass to each other. Only arrays and numbers."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol

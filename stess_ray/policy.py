@@ -10,7 +10,7 @@ from stess_ray.exchange import Weights
 
 
 class Policy:
-    """Call it with an observation, or a batch of them, for the action in the environment's range."""
+    """Call it with an observation, or a batch, for the action in the environment's range."""
 
     def __init__(self, weights: Weights, action_low: Array, action_high: Array) -> None:
         self.weights, self._size = weights, len(action_low)
@@ -45,7 +45,9 @@ class Policy:
     def _head(self, observation: ArrayLike) -> Array:
         signal = np.asarray(observation, dtype=np.float32)
         if signal.shape[-1:] != self.weights.sizes[:1]:
-            raise ValueError(f"expected {self.weights.sizes[0]} observed values, not {signal.shape}")
+            raise ValueError(
+                f"expected {self.weights.sizes[0]} observed values, not {signal.shape}"
+            )
         for matrix, bias in self._layers[:-1]:
             signal = signal @ matrix + bias
             signal = np.tanh(signal) if self.weights.activation == "tanh" else np.maximum(signal, 0)

@@ -25,8 +25,8 @@ def run(safety, q, dq, action, ticks):
     return q, dq, commands, max(speeds)
 
 
-def make(*overrides, solver="daqp"):
-    return SafetyFilter.from_config("reach3d", [*overrides, f"filter.solver={solver}"])
+def make(solver="daqp"):
+    return SafetyFilter.from_config("reach3d", ["scene.obstacles=[]", f"filter.solver={solver}"])
 
 
 @both_solvers
@@ -72,7 +72,7 @@ def test_a_start_past_a_joint_limit_recovers_slowly(solver):
 @both_solvers
 @pytest.mark.parametrize("gap", [0.003, 0.0005, -0.001])
 def test_a_start_inside_the_margin_recovers_slowly(solver, gap):
-    safety = make("scene.obstacles=[]", solver=solver)
+    safety = make(solver=solver)
     safety.add_obstacle(
         {"shape": "sphere", "name": "b", "position": [0.307, 0, 0.4], "radius": 0.05}
     )

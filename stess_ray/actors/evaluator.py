@@ -47,7 +47,9 @@ class Evaluator:
         return self.run(toward_goal)
 
     def run(self, controller: Controller) -> Evaluation:
-        episodes, paths = zip(*(self._episode(controller, seed) for seed in self._seeds), strict=True)
+        episodes, paths = zip(
+            *(self._episode(controller, seed) for seed in self._seeds), strict=True
+        )
         kept = [path for path in paths[:_PATHS_KEPT] if path]
         return Evaluation(list(episodes), kept, self.spaces.max_steps)
 

@@ -34,8 +34,12 @@ def sweep(
 
 
 def report(
-    paths: Annotated[list[Path], typer.Argument(metavar="RUN_OR_DIR...", help="Runs, or folders of them.")],
-    out: Annotated[Path | None, typer.Option(help="By default, `report` in the first path.")] = None,
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="RUN_OR_DIR...", help="Runs, or folders of them.")
+    ],
+    out: Annotated[
+        Path | None, typer.Option(help="By default, `report` in the first path.")
+    ] = None,
 ) -> None:
     """Write one HTML page about runs, with each picture as PNG and PDF and each table as CSV."""
     from stess_ray.report.build import add_groups, groups_to_report

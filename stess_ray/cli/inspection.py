@@ -115,7 +115,11 @@ def _print_verification(result: "Verification") -> None:
         ["limit used", *(f"joint {joint}" for joint in range(1, 8))],
         [[kind, *(f"{share:.1%}" for share in use)] for kind, use in result.limit_uses.items()],
     )
-    console.print(f"The tip travelled {result.travelled:.1f} m of a commanded {result.commanded:.1f} m.")
+    console.print(
+        f"The tip travelled {result.travelled:.1f} m of a commanded {result.commanded:.1f} m."
+    )
     console.print("Ticks: " + ", ".join(f"{n} {status}" for status, n in result.statuses.items()))
     median, slow, worst = np.percentile(result.latencies, [50, 99, 100]) * 1e6
-    console.print(f"Filter latency: median {median:.0f} us, p99 {slow:.0f} us, worst {worst:.0f} us.")
+    console.print(
+        f"Filter latency: median {median:.0f} us, p99 {slow:.0f} us, worst {worst:.0f} us."
+    )

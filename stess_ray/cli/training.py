@@ -103,8 +103,8 @@ def _program(name: str) -> str:
 
 def _print_result(summary: "Summary", out: Path) -> None:
     console.print(
-        f"{summary.state.capitalize()} after {summary.episodes} episodes, {summary.env_steps} steps "
-        f"and {summary.wall_s:.0f} s, with {summary.contacts} contacts."
+        f"{summary.state.capitalize()} after {summary.episodes} episodes, "
+        f"{summary.env_steps} steps and {summary.wall_s:.0f} s, with {summary.contacts} contacts."
     )
     if summary.final:
         console.print(f"Last evaluation: {_in_words(summary.final)}")

@@ -58,8 +58,8 @@ def _describe(problem: Any) -> str:
         return f"needs the key {problem['ctx']['discriminator']}"
     if kind == "union_tag_invalid":
         tags = problem["ctx"]["expected_tags"].replace("'", "").split(", ")
-        tag = problem["ctx"]["tag"]
-        return f"unknown {problem['ctx']['discriminator']} {tag!r}; {suggest(tag, tags)}"
+        tag, key = problem["ctx"]["tag"], problem["ctx"]["discriminator"].strip("'")
+        return f"unknown {key} {tag!r}; {suggest(tag, tags)}"
     message = {
         "model_type": "should be a mapping of keys to values",
         "tuple_type": "should be a list, like [1, 2, 3]",

@@ -1,7 +1,6 @@
 """Merges presets, files and overrides into one validated configuration."""
 
 from collections.abc import Sequence
-from functools import reduce
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -40,7 +39,9 @@ def load_config(source: ConfigSource, overrides: Sequence[str] = ()) -> Config:
         layers = _read_with_parents(_find(str(source), Path(), ""), [])
     # A change of recipe starts afresh, so it goes first wherever it was typed.
     layers += sorted(map(_parse_override, overrides), key=lambda layer: "recipe" not in layer.data)
-    data = reduce(_apply_layer, (layer.data for layer in layers), {})
+    data: dict[str, Any] = {}
+    for layer in layers:
+        data = _apply_layer(data, layer.data)
     data = _merge(_recipe_settings(data), data)
     try:
         return _with_imported_obstacles(Config.model_validate(data))
@@ -146,10 +147,10 @@ def _recipe_settings(data: dict[str, Any]) -> dict[str, Any]:
     task = data.get("task")
     if data.get("gymnasium"):
         kind = "gymnasium"
-    elif isinstance(task, dict) and task.get("goal", "random") != "random":
-        kind = "fixed_goal"
-    else:
+    elif not isinstance(task, dict) or task.get("goal", "random") == "random":
         kind = "any_goal"
+    else:
+        kind = "fixed_goal_sparse" if task.get("reward") == "sparse" else "fixed_goal"
     return _merge(recipe["all"], recipe.get(kind, {}))
 
 

@@ -1,5 +1,5 @@
 # A recipe fills `learner`, `replay` and `exploration`: first from `all`, then from the entry for
-# the kind of task (`gymnasium`, `fixed_goal` or `any_goal`). Keys that a user gives win.
+# the kind of task (see `_recipe_settings`). Keys that a user gives win.
 default:
   all:
     learner:
@@ -20,11 +20,16 @@ default:
     replay: {capacity: 1000000, reward: task, reward_scale: 0.1, hindsight: 0}
     exploration:
       {strategy: gaussian, scale: 0.4, final_scale: 0.4, decay_episodes: 30, theta: 0.15, sigma: 0.2}
+  gymnasium:
+    learner: {updates_per_step: 2, final_learning_rate: 0.1}
   fixed_goal:
     learner: {gamma: 0.9, updates_per_step: 2}
     replay: {reward: progress, reward_scale: 0.1}
+  fixed_goal_sparse:
+    learner: {gamma: 0.98, updates_per_step: 2, policy_tau: 0.02}
+    replay: {reward: steps, hindsight: 0.7}
   any_goal:
-    learner: {gamma: 0.95, batch_size: 256}
+    learner: {gamma: 0.97, batch_size: 256, policy_tau: 0.01, final_learning_rate: 0.1}
     replay: {reward: steps, reward_scale: 0.1, hindsight: 0.7}
 
 thesis:

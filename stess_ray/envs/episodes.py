@@ -59,7 +59,7 @@ class EpisodePlanner:
         try:
             return self._placer.place(tip, self._margin / 2)
         except PlacementError as problem:
-            where = np.round(tip, 4).tolist()
+            where = np.asarray(tip).round(4).tolist()
             raise ConfigError(f"{key}: the tip cannot be at {where}: {problem}; move it") from None
 
     def _draw(self, rng: np.random.Generator, key: str, avoid: Array | None) -> tuple[Array, Array]:

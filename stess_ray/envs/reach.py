@@ -51,6 +51,9 @@ class ReachEnv(gymnasium.Env[Any, Array]):
         self.action_space = spaces.Box(-1, 1, (self._size,), np.float32)
         self.observation_space = self._observation_space()
         self._steps: int | None = None
+        if goal_dict:  # Stable-Baselines3 expects the Dict form of whatever has these
+            self.compute_reward = self._compute_reward
+            self.compute_terminated = self._compute_terminated
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -100,11 +103,11 @@ class ReachEnv(gymnasium.Env[Any, Array]):
         truncated = self._steps >= settings.max_steps and not terminated
         return observation, float(self.task.reward(remaining, contact)), terminated, truncated, info
 
-    def compute_reward(self, achieved_goal: Array, desired_goal: Array, info: Any) -> Any:
+    def _compute_reward(self, achieved_goal: Array, desired_goal: Array, info: Any) -> Any:
         """The reward for other goals, one or a batch, as hindsight relabelling needs it."""
         return self.task.reward(distance(achieved_goal, desired_goal), _had_contact(info))
 
-    def compute_terminated(self, achieved_goal: Array, desired_goal: Array, info: Any) -> Any:
+    def _compute_terminated(self, achieved_goal: Array, desired_goal: Array, info: Any) -> Any:
         return self.task.reached(distance(achieved_goal, desired_goal)) | _had_contact(info)
 
     def open_actions(self) -> tuple[Array, Array]:

@@ -1,6 +1,7 @@
 """Many runs in parallel. Running it again does only what is left."""
 
 import json
+import math
 import multiprocessing
 import os
 import re
@@ -37,7 +38,9 @@ def parse_seeds(text: str) -> list[int]:
         match = re.fullmatch(r"\s*(\d{1,18})\s*(?:-\s*(\d{1,18})\s*)?", part)
         span = range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0)
         if not 0 < len(span) <= MAX_RUNS:
-            raise ConfigError(f"--seeds: write {text!r} like 0-9 or 1,5,7, up to {MAX_RUNS:,} seeds")
+            raise ConfigError(
+                f"--seeds: write {text!r} like 0-9 or 1,5,7, up to {MAX_RUNS:,} seeds"
+            )
         seeds += span
     return list(dict.fromkeys(seeds))
 
@@ -45,9 +48,7 @@ def parse_seeds(text: str) -> list[int]:
 def plan_sweep(source: str, seeds: Sequence[int], settings: Sequence[str], out: Path) -> list[Job]:
     """One job per seed and combination of `KEY=A,B` values, each checked before any starts."""
     choices = [_choices(setting) for setting in settings]
-    count = len(seeds)
-    for overrides in choices:
-        count *= len(overrides)
+    count = len(seeds) * math.prod(map(len, choices))
     if count > MAX_RUNS:
         raise ConfigError(f"this sweep has {count:,} runs, more than the limit of {MAX_RUNS:,}")
     jobs = []

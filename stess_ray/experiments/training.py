@@ -17,7 +17,7 @@ from stess_ray.runtime import open_runtime
 def train(
     config: Config, out: str | PathLike[str], watch: Callable[[Summary], None] = lambda _: None
 ) -> Summary:
-    """Train into the new folder `out`. Ctrl-C or SIGTERM ends the run early and keeps the policy."""
+    """Train into the new folder `out`. Ctrl-C or SIGTERM ends it early and keeps the policy."""
     folder = RunFolder(out)
     folder.require_unused()
     with open_runtime(config) as runtime, _stop_requests() as stop:

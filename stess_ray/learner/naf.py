@@ -99,11 +99,13 @@ class Learner:
         q, mu = self.q_values(inputs, actions)
         loss = total = torch.nn.functional.mse_loss(q, targets)  # 2.21
         if settings.mu_penalty:
-            # A tanh on mu can saturate for good. Instead, mu is clipped when acting and pulled back.
+            # A tanh on mu can saturate for good. This mu is clipped when acting, and pulled back.
             beyond = torch.nn.functional.mse_loss(mu, mu.detach().clamp(-1, 1))
             total = loss.add(beyond, alpha=settings.mu_penalty)
 
-        gradient = torch.cat([g.view(-1) for g in torch.autograd.grad(total, self.online.parameters)])
+        gradient = torch.cat(
+            [g.view(-1) for g in torch.autograd.grad(total, self.online.parameters)]
+        )
         if settings.max_gradient_norm:
             gradient *= (settings.max_gradient_norm / gradient.norm()).clamp(max=1)
         self._descend(gradient, rate)

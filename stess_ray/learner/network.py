@@ -17,7 +17,9 @@ def layer_sizes(settings: Settings, inputs: int, actions: int) -> tuple[int, ...
     return inputs, *settings.hidden, 1 + actions + actions * (actions + 1) // 2
 
 
-def initial_parameters(settings: Settings, sizes: tuple[int, ...], rng: np.random.Generator) -> Array:
+def initial_parameters(
+    settings: Settings, sizes: tuple[int, ...], rng: np.random.Generator
+) -> Array:
     """Uniform within 1 / sqrt(inputs), as in torch, and a tenth of that for the head."""
     layers = [rng.uniform(-1, 1, (n + 1) * m) / np.sqrt(n) for n, m in pairwise(sizes)]
     layers[-1] *= 0.1

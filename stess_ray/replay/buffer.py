@@ -44,7 +44,9 @@ class Replay:
             picks = picks[:, :share].ravel()
             futures = picks + self._rng.integers(self._followers[picks] + 1)
             relabelled = rows[:, :share].reshape(len(picks), -1)
-            self._relabeller.set_goals(relabelled, self._rows.take(futures % self._capacity, axis=0))
+            self._relabeller.set_goals(
+                relabelled, self._rows.take(futures % self._capacity, axis=0)
+            )
             rows[:, :share] = relabelled.reshape(batches, share, -1)
         self._relabeller.set_rewards(rows.reshape(-1, rows.shape[-1]))
         return rows

@@ -63,7 +63,10 @@ def _add_maps(page: Page, name: str, group: Group) -> None:
         f"(replay.reward: {group.config.replay.reward}).",
     )
     x, y, values = (np.ravel(part) for part in view.values(checkpoints[-1]))
-    page.csv(f"{name}-values", [{"x": a, "y": b, "value": c} for a, b, c in zip(x, y, values, strict=True)])
+    page.csv(
+        f"{name}-values",
+        [{"x": a, "y": b, "value": c} for a, b, c in zip(x, y, values, strict=True)],
+    )
 
     if "random" in (group.config.task.start, group.config.task.goal):
         paths = [(f"episode {n}", path) for n, path in enumerate(checkpoints[-1].paths, start=1)]
@@ -91,6 +94,8 @@ def _group_row(group: Group) -> TableRow:
 
 def _run_row(group: Group, run: RunFolder) -> TableRow:
     row: TableRow = {"group": group.name, "seed": run.config.seed}
-    row |= {key: run.summary[key] for key in ("state", "episodes", "env_steps", "contacts", "wall_s")}
+    row |= {
+        key: run.summary[key] for key in ("state", "episodes", "env_steps", "contacts", "wall_s")
+    }
     last = ("return_mean", "steps_mean", "success_rate")
     return row | {column: float(run.evaluations[column][-1]) for column in last}

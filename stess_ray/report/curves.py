@@ -26,10 +26,7 @@ TableRow = dict[str, object]
 def curve_figure(groups: Sequence[Group]) -> tuple[Figure, list[TableRow]]:
     """The figure, and the numbers behind it."""
     has_goal = np.isfinite(groups[0].runs[0].evaluations["success_rate"]).any()
-    if has_goal:
-        ranges = ["return_mean", "steps_mean", "success_rate"]
-    else:
-        ranges = ["return_mean"]
+    ranges = ["return_mean", "steps_mean", "success_rate"] if has_goal else ["return_mean"]
     figure = Figure((13, (7.4 if has_goal else 4.0) + 0.1 * len(groups)), layout="constrained")
     panels = list(figure.subplots(2 if has_goal else 1, 3).flat)
 
@@ -44,7 +41,9 @@ def curve_figure(groups: Sequence[Group]) -> tuple[Figure, list[TableRow]]:
             axes.fill_between(x, low, high, color=colour, alpha=0.15, linewidth=0)
             common = {"group": group.name, "figure": column, "statistic": statistic, "along": along}
             for numbers in zip(x, middle, low, high, strict=True):
-                rows.append(common | dict(zip(("x", "middle", "low", "high"), numbers, strict=True)))
+                rows.append(
+                    common | dict(zip(("x", "middle", "low", "high"), numbers, strict=True))
+                )
         _draw_straight_line(axes, groups, column)
         axes.set(xlabel=_LABELS[along], ylabel=_LABELS[column], title=statistic)
     if has_goal:

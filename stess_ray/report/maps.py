@@ -1,6 +1,7 @@
 """The value map (thesis figure 29) and paths with their actions (figure 30), seen from above."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -26,14 +27,15 @@ class TopView:
     def __init__(self, config: Config) -> None:
         self._task = task = config.task
         low, high = np.array(task.region_low[:2]), np.array(task.region_high[:2])
-        self._low, self._high = low - (0.02, 0.03), high + (0.02, 0.03)
+        # On the thesis's rig it is the thesis's own grid, 0.01 apart from (-0.36, -0.24).
+        self._low, self._high = low - (0.02, 0.03), high + np.array([-0.01, 0.03])
         centre = (np.array(task.region_low) + task.region_high) / 2
         nearest = sorted(config.scene.obstacles, key=lambda o: np.linalg.norm(o.position - centre))
         bodies = (pack_obstacle(o).view(np.recarray)[0] for o in nearest[:_MOST_OBSTACLES])
         self._outlines = [outline(body, np.empty((0, 3)), [0, 1]) for body in bodies]
 
     def values(self, checkpoint: Checkpoint) -> tuple[Array, Array, Array]:
-        """x, y and V on a grid, at rest, at the height of the first evaluated goal and toward it."""
+        """x, y and V on a grid, at rest, for the first evaluated goal and at its height."""
         size, goal = self._task.dimensions, checkpoint.paths[0].goal
         x, y = np.meshgrid(*np.linspace(self._low, self._high, GRID).T)
         tips = np.stack([x, y, np.full_like(x, goal[2])], axis=-1)[..., :size]
@@ -55,10 +57,12 @@ class TopView:
             self._draw_scene(axes, path, "0.8", "0.4")
             axes.plot(*path.tips[:, :2].T, color="0.2", linewidth=1)
             every = slice(None, None, -(-len(path.proposed) // _MOST_ARROWS))
-            arrows = {"scale": 14, "width": 0.006, "angles": "xy", "zorder": 3}
+            arrows: dict[str, Any] = {"scale": 14, "width": 0.006, "angles": "xy", "zorder": 3}
             for name, colour in (("proposed", RED), ("executed", BLUE)):
                 actions = getattr(path, name)[every, :2]
-                axes.quiver(*path.tips[:-1][every, :2].T, *actions.T, color=colour, label=name, **arrows)
+                axes.quiver(
+                    *path.tips[:-1][every, :2].T, *actions.T, color=colour, label=name, **arrows
+                )
             axes.set_title(f"{title}: {len(path.proposed)} steps")
         figure.legend(
             *panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, fontsize=8
@@ -67,9 +71,9 @@ class TopView:
 
     def _draw_scene(self, axes: Axes, path: Path, fill: str, edge: str) -> None:
         axes.add_collection(PolyCollection(self._outlines, facecolors=fill, edgecolors=edge))
-        marks = {"markeredgecolor": "black", "zorder": 4}
-        axes.plot(*path.tips[0, :2], "o", color="white", label="start", **marks)  # type: ignore[arg-type]
-        axes.plot(*path.goal[:2], "*", color=GREEN, markersize=13, label="goal", **marks)  # type: ignore[arg-type]
+        marks: dict[str, Any] = {"markeredgecolor": "black", "zorder": 4}
+        axes.plot(*path.tips[0, :2], "o", color="white", label="start", **marks)
+        axes.plot(*path.goal[:2], "*", color=GREEN, markersize=13, label="goal", **marks)
         shown = np.vstack([self._low, self._high, path.tips[:, :2] - 0.01, path.tips[:, :2] + 0.01])
         low, high = shown.min(axis=0), shown.max(axis=0)
         axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")

@@ -61,7 +61,9 @@ class Page:
         path = self.folder / "index.html"
         head = f'<meta charset="utf-8"><title>{escape(self._title)}</title><style>{_STYLE}</style>'
         body = "\n".join(self._parts)
-        path.write_text(f'<!doctype html>\n<html lang="en">{head}\n{body}</html>\n', encoding="utf-8")
+        path.write_text(
+            f'<!doctype html>\n<html lang="en">{head}\n{body}</html>\n', encoding="utf-8"
+        )
         return path
 
 

@@ -40,7 +40,9 @@ def aligned(runs: Sequence[RunFolder], along: str, column: str) -> tuple[Array, 
     if len(grid) > _MOST_POINTS:
         grid = np.linspace(grid[0], grid[-1], _MOST_POINTS)
     latest = [np.searchsorted(run.evaluations[along], grid, side="right") - 1 for run in runs]
-    return grid, np.array([run.evaluations[column][at] for run, at in zip(runs, latest, strict=True)])
+    return grid, np.array(
+        [run.evaluations[column][at] for run, at in zip(runs, latest, strict=True)]
+    )
 
 
 def first_episode(run: RunFolder, good: Array) -> float:

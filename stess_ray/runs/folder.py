@@ -87,7 +87,7 @@ def _read_columns(path: Path, names: tuple[str, ...]) -> dict[str, Array]:
 
 def find_runs(paths: Iterable[Path]) -> list[RunFolder]:
     """The runs at or below the paths, each once. Hidden folders are passed over."""
-    runs = {}
+    runs: dict[Path, RunFolder] = {}
     for path in paths:
         found = [
             summary.parent

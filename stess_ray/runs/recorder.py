@@ -154,7 +154,9 @@ class Recorder:
 
     def _save_summary(self) -> None:
         self.summary.wall_s = round(self.now().wall_s, 3)
-        write_atomically(self.folder.summary_file, json.dumps(asdict(self.summary), indent=2).encode())
+        write_atomically(
+            self.folder.summary_file, json.dumps(asdict(self.summary), indent=2).encode()
+        )
 
 
 def _without_nan(figures: dict[str, float]) -> dict[str, float | None]:

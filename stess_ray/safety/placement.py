@@ -81,11 +81,17 @@ class Placer:
         stack = self._safety.tasks
         if stack != self._stack:
             self._stack, self._rows = stack, SafetyFilter(_without_bodies(self._safety.config))
-            last = 1 + max(getattr(task, "priority", 0) for task in stack.values())
-            skipped = tasks.Action | tasks.Obstacles | tasks.SelfCollision
-            kept = {name: task for name, task in stack.items() if not isinstance(task, skipped)}
+            actions = [task.priority for task in stack.values() if isinstance(task, tasks.Action)]
+            last = min(actions, default=1)
+            kept = {name: task for name, task in stack.items() if _constrains_the_pose(task, last)}
             self._rows.set_stack(kept | {"": tasks.Tracking(priority=last, target=(0, 0, 0))})
         return self._rows
+
+
+def _constrains_the_pose(task: tasks.AnyTask, action_priority: int) -> bool:
+    """Only what outranks the action limits where it can take the tip. Bodies are checked apart."""
+    collides = isinstance(task, tasks.Obstacles | tasks.SelfCollision)
+    return not collides and getattr(task, "priority", 0) < action_priority
 
 
 def _without_bodies(config: Config) -> Config:

@@ -46,7 +46,7 @@ def install_stack(state: Record, stack: Mapping[str, tasks.AnyTask], tool: str) 
     """Write the stack's settings into the state, and return its terms in order of priority."""
     state["obstacles_task"] = state["self_collision_task"] = -1
     state["posture_gains"] = discrete_gains(0.0, 10.0, 1.0)  # without a posture, come to rest
-    terms = []
+    terms: list[Fields] = []
     for index, task in enumerate(stack.values()):
         if not task.enabled:
             continue

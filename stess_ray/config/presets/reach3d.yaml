@@ -1,11 +1,12 @@
-# Any goal in 3D for the Franka hand. Goals behind the wall need a path over it.
+# Any goal in 3D for the Franka hand.
+# It starts above an H of walls, which most low goals lie behind.
 robot: {tool: hand}
 scene:
   table_height: 0
   obstacles:
-    - {shape: box, name: wall, position: [0.52, 0.16, 0.18], size: [0.5, 0.02, 0.36]}
-    - {shape: sphere, name: ball, position: [0.5, -0.2, 0.42], radius: 0.06}
-    - {shape: cylinder, name: can, position: [0.38, -0.3, 0.1], radius: 0.04, length: 0.2}
+    - {shape: box, name: left, position: [0.5, 0.12, 0.235], size: [0.56, 0.02, 0.47]}
+    - {shape: box, name: right, position: [0.5, -0.12, 0.235], size: [0.56, 0.02, 0.47]}
+    - {shape: box, name: across, position: [0.42, 0, 0.235], size: [0.02, 0.22, 0.47]}
 task:
   axes: xyz
   max_speed: 0.5

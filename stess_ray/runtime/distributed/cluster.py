@@ -33,7 +33,9 @@ def connect(address: str) -> Iterator[None]:
 
 
 def _start_private_ray(stack: ExitStack) -> None:
-    home = stack.enter_context(tempfile.TemporaryDirectory(prefix="stess", ignore_cleanup_errors=True))
+    home = stack.enter_context(
+        tempfile.TemporaryDirectory(prefix="stess", ignore_cleanup_errors=True)
+    )
     # Without this file in their home, Ray's daemons probe the clouds' metadata addresses.
     Path(home, "ray_bootstrap_config.yaml").write_text("{}")
     settings = {

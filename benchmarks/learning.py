@@ -1,0 +1,98 @@
+"""Train the default recipe on seeds that it was not tuned on, and print every seed's result.
+
+python benchmarks/learning.py OUT PRESET... [--set KEY=VALUE]... [--seeds 100-109]
+
+Finished runs in OUT are reused, including those of `stess reproduce --out OUT`.
+"""
+
+import argparse
+from contextlib import closing
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from stess_ray import load_config
+from stess_ray.actors.evaluator import Evaluator
+from stess_ray.experiments.sweep import parse_seeds, run_jobs, seeded_jobs
+from stess_ray.report.statistics import first_episode, settled_episode
+from stess_ray.runs.folder import RunFolder
+from stess_ray.seeds import Stream
+
+SEEDS = {"pocket": "100-104", "reach3d": "100-102"}
+TEST_EPISODES = {"pendulum": 100, "pocket": 300, "reach3d": 300}
+TEST_SEED = 1  # tuning looked at the episodes of seed 0
+
+
+def leaves_the_pocket(env, act):
+    """From points inside the U to points behind it."""
+    starts, goals = product((-0.2, -0.15, -0.1), (-0.005, 0.03)), (-0.2, -0.15, -0.1)
+    results = []
+    for start, goal_x in product(starts, goals):
+        options = {"start": [*start, 0.77], "goal": [goal_x, -0.12, 0.77]}
+        (observation, _), over = env.reset(options=options), False
+        while not over:
+            observation, _, terminated, truncated, info = env.step(act(observation))
+            over = terminated or truncated
+        results.append(info["is_success"])
+    return f"{sum(results)}/{len(results)}"
+
+
+def thesis_scene_columns(runs):
+    good = [run.evaluations["steps_mean"] < 100 for run in runs]
+    return {
+        "first under 100 steps": list(map(first_episode, runs, good)),
+        "under 100 steps from episode": list(map(settled_episode, runs, good)),
+        "final steps": [run.evaluations["steps_mean"][-1] for run in runs],
+        "straight line steps": [runs[0].summary["straight_line"]["steps_mean"]],
+    }
+
+
+def tested_columns(preset, runs):
+    with closing(
+        Evaluator(runs[0].config, TEST_EPISODES[preset], TEST_SEED, Stream.TEST)
+    ) as tester:
+        policies = [run.checkpoint().policy() for run in runs]
+        tests = [tester.run(policy) for policy in policies]
+        if preset == "pendulum":
+            passed = [first_episode(run, run.evaluations["return_mean"] > -250) for run in runs]
+            returns = [test.figures()["return_mean"] for test in tests]
+            return {"above -250 at episode": passed, "test return": returns}
+        columns = {
+            "test success %": [100 * test.figures()["success_rate"] for test in tests],
+            "test steps": [test.figures()["steps_mean"] for test in tests],
+            "test contacts": [test.contacts for test in tests],
+            "straight line success %": [100 * tester.straight_line().figures()["success_rate"]],
+        }
+        if preset == "pocket":
+            print("  out of the U:", *(leaves_the_pocket(tester.env, p) for p in policies))
+        return columns
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("presets", nargs="+")
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
+    parser.add_argument("--seeds")
+    parser.add_argument("--workers", type=int)
+    options = parser.parse_args()
+    for preset in options.presets:
+        seeds = parse_seeds(options.seeds or SEEDS.get(preset, "100-109"))
+        out = options.out / (",".join(options.set) or "default") / preset
+        jobs = seeded_jobs(load_config(preset, options.set), seeds, out)
+        if failures := run_jobs(jobs, out, options.workers, lambda job, state: None):
+            raise SystemExit("\n".join(failures))
+
+        print(preset, *options.set, f"seeds {seeds}")
+        runs = [RunFolder.open(job.out) for job in jobs]
+        tested = preset in TEST_EPISODES
+        columns = tested_columns(preset, runs) if tested else thesis_scene_columns(runs)
+        columns |= {key: [run.summary[key] for run in runs] for key in ("contacts", "wall_s")}
+        for name, values in columns.items():
+            listed = " ".join(f"{value:.4g}" for value in values)
+            print(f"  {name}: {listed} (median {np.median(values):.4g})", flush=True)
+
+
+if __name__ == "__main__":
+    main()

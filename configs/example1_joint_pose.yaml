@@ -1,0 +1,11 @@
+# Thesis 2.2, example 1: go to a joint configuration. Run it with examples/thesis_stacks.py.
+extends: reach3d
+scene: {obstacles: []}
+task: {goal: [0.4, 0, 0.3]}
+filter:
+  tasks:
+    # null removes a task of the preset. The limits and the collision tasks stay.
+    vertical: null
+    walls: null
+    action: null
+    pose: {type: joint_pose, priority: 4, positions: [0.6, -0.3, 0.2, -1.9, 0.1, 1.8, 0]}

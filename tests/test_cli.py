@@ -1,0 +1,136 @@
+import csv
+import json
+import shlex
+import shutil
+
+import numpy as np
+import pytest
+from commands import stess
+from matplotlib.image import imread
+
+from stess_ray import ConfigError
+from stess_ray.experiments import reproduce
+from stess_ray.experiments.sweep import parse_seeds, plan_sweep
+from stess_ray.experiments.training import train
+from stess_ray.report.statistics import interquartile_mean, settled_episode
+from stess_ray.runs.folder import RunFolder
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        (["train", "cylinders", "task.max_sped=1"], "task.max_sped"),
+        (["train", "cylinders", "task.start=[-0.1,0.1,0.77]", "ray.actors=2"], "task.start"),
+        (["train", "cylnders"], "'cylinders'"),
+        (["train", "pendulum", "gymnasium=CartPole-v1"], "gymnasium"),
+        (["show", "reach3d", "scene.file=absent.yaml"], "absent.yaml"),
+        (["verify", "pendulum"], "no arm"),
+        (["eval", "absent"], "absent"),
+        (["report", "absent"], "absent"),
+        (["sweep", "free", "filter.margin=0.005,-1", "--out", "s"], "filter.margin"),
+    ],
+)
+def test_bad_input_gives_status_2_and_writes_nothing(tmp_path, arguments, named):
+    done = stess(*arguments, cwd=tmp_path)
+    assert done.returncode == 2 and named in done.stderr and "Traceback" not in done.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_train_never_overwrites(tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    assert stess("train", "pendulum", "--out", tmp_path).returncode == 2
+    assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+
+
+def test_show_prints_the_stack_and_draws(tmp_path):
+    ball = "{shape: sphere, name: '$\\bad{$[/x]', position: [0.5, 0, 0.2], radius: 0.1}"
+    done = stess("show", "reach3d", f"scene.obstacles=[{ball}]", "--out", tmp_path / "a.png")
+    assert done.stdout.index("self_collision") < done.stdout.index("action")
+    assert imread(tmp_path / "a.png").std() > 0.05
+
+
+def test_verify_fails_on_the_baseline_and_its_worst_case_replays(tmp_path):
+    assert stess("verify", "cylinders", "--steps", 100).returncode == 0
+    done = stess("verify", "baseline", "--steps", 100)
+    assert done.returncode == 1 and "UNSAFE" in done.stdout
+    replayed = stess(
+        *shlex.split(done.stdout.split("call: stess ")[1].splitlines()[0]), cwd=tmp_path
+    )
+    assert replayed.stdout.splitlines()[1] == done.stdout.splitlines()[1]
+    assert np.loadtxt(tmp_path / "worst.csv", delimiter=",", skiprows=1).shape[1] == 7
+
+
+def test_sweep_resumes_and_report_keeps_names_as_text(tmp_path):
+    out = tmp_path / "sweep"
+    short = [
+        "train.episodes=2",
+        "task.max_steps=20",
+        "learner.batch_size=8",
+        "learner.hidden=[8],[4,4]",
+    ]
+    assert stess("sweep", "free", "--seeds", "0-1", *short, "--out", out).returncode == 0
+    broken = RunFolder(out / "learner.hidden=[8]/seed-1")
+    broken.summary_file.write_text(json.dumps(broken.summary | {"state": "running"}))
+    again = stess("sweep", "free", "--seeds", "0-1", *short, "--out", out, "--workers", 1)
+    assert again.stderr.count("already finished") == 3
+    assert RunFolder(broken.path).summary["state"] == "finished"
+    other = stess("sweep", "free", "--seeds", "0", *short, "task.tolerance=0.01", "--out", out)
+    assert other.returncode == 2 and "other settings" in other.stderr
+
+    shutil.move(broken.path.parent, out / "=<b>$x^$")
+    assert stess("report", out).returncode == 0
+    page = (out / "report/index.html").read_text()
+    assert "<b>" not in page and "=&lt;b&gt;" in page
+    assert page.count('src="data:') == page.count("src=") == 5
+    with (out / "report/groups.csv").open() as file:
+        rows = [(row["group"], row["seeds"]) for row in csv.DictReader(file)]
+    assert rows == [("'=<b>$x^$", "2"), ("learner.hidden=[4,4]", "2")]
+    values = np.loadtxt(out / "report/task1-group1-values.csv", delimiter=",", skiprows=1)
+    assert values[[0, 1, -1], :2].ravel() == pytest.approx([-0.36, -0.24, -0.35, -0.24, 0.08, 0.2])
+    assert (out / "report/task1-curves.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_seeds_and_combinations(tmp_path):
+    assert parse_seeds("0-2, 7,1") == [0, 1, 2, 7]
+    for bad in ("", "3-1", "a", "0-99999999999"):
+        with pytest.raises(ConfigError, match="--seeds"):
+            parse_seeds(bad)
+    jobs = plan_sweep("pendulum", [5], ["recipe=default,thesis", "learner.tau=1e-2,0.1"], tmp_path)
+    assert {(job.config.recipe, job.config.learner.tau, job.config.seed) for job in jobs} == {
+        (recipe, tau, 5) for recipe in ("default", "thesis") for tau in (0.01, 0.1)
+    }
+
+
+def test_statistics():
+    band = interquartile_mean(np.array([-100, 1, 2, 3, 4, 5, 6, 900.0]))
+    assert band.low < band.middle == 3.5 < band.high
+    run = RunFolder("unused")
+    run.evaluations = {"episode": np.array([0, 10, 20, 30.0])}
+    assert settled_episode(run, np.array([False, True, False, True])) == 30
+    assert settled_episode(run, np.array([True, True, True, False])) == np.inf
+
+
+def test_reproduce_covers_section_6_and_compares_with_it(tmp_path, monkeypatch):
+    full = [job.config for job in reproduce.plan(reproduce.FULL, tmp_path)]
+    thesis = [config for config in full if config.recipe == "thesis"]
+    assert len(thesis) == 5 * (6 + 4)
+    assert {c.learner.batch_size for c in thesis if c.gymnasium} == {32, 64, 128, 256, 512, 1024}
+
+    monkeypatch.setattr(reproduce, "add_groups", lambda page, groups: None)
+    sample = tmp_path / "sample"
+    train(
+        thesis[-1].model_copy(update={"train": full[0].train.model_copy(update={"steps": 1})}),
+        sample,
+    )
+    rows = [
+        f"{e},0,0,{r},{r},{r},{s},0"
+        for e, r, s in ((0, -900, 300), (10, -200, 70), (20, -800, 300))
+    ]
+    header = RunFolder(sample).evaluations_file.read_text().splitlines()[0]
+    RunFolder(sample).evaluations_file.write_text("\n".join([header, *rows]))
+    for job in reproduce.plan(reproduce.QUICK, tmp_path):
+        shutil.copytree(sample, job.out)
+    _, (pendulum, scenes) = reproduce.write_report(reproduce.QUICK, tmp_path)
+    assert (pendulum[0]["episodes_to_pass"], pendulum[0]["published_episodes"]) == ("10 10 10", 90)
+    assert pendulum[0]["seeds_with_spikes"] == "3 of 3"
+    assert (scenes[0]["first"], scenes[0]["from_then_on"]) == ("10 10 10", "never never never")

@@ -1,0 +1,104 @@
+"""Imports neither Ray nor PyBullet, so that it can run on a machine with only torch."""
+
+import numpy as np
+import pytest
+import torch
+
+from stess_ray import ConfigError, load_config
+from stess_ray.exchange import Columns, Spaces, TrainingError
+from stess_ray.learner import Learner
+from stess_ray.policy import Policy
+
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA GPU")
+devices = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
+
+
+def make(observed, acted, *overrides, scaled=False):
+    rng = np.random.default_rng(0)
+    centre, scaling = np.zeros(observed), np.eye(observed)
+    if scaled:
+        centre, scaling = rng.normal(size=observed), rng.normal(size=(observed, 4))
+    spaces = Spaces(-2 * np.ones(acted), 2 * np.ones(acted), centre, scaling, 100)
+    return Learner(load_config("pendulum", overrides).learner, spaces, 0), spaces
+
+
+def random_batches(spaces, count, size=64):
+    columns = Columns(spaces)
+    rows = np.random.default_rng(1).uniform(-1, 1, (count, size, columns.width))
+    rows[..., columns.terminal] = rows[..., columns.terminal] > 0.5
+    return rows.astype(np.float32)
+
+
+@devices
+def test_one_update_matches_a_case_worked_by_hand(device):
+    """With zero matrices the head is its bias: V = 1, mu = (0.5, 0), L = [[2, 0], [3, 1]]."""
+    settings = "{hidden: [1], gamma: 0.9, tau: 0.25, learning_rate: 0.01, policy_tau: 1}"
+    learner, _ = make(1, 2, f"learner={settings}", f"learner.device={device}")
+    head = np.array([1, 0.5, 0, np.log(2), 0, 3])
+    for network, value in ((learner.online, 1), (learner.target, 10)):
+        network.flat.zero_()
+        network.flat[-6:] = torch.tensor([value, *head[1:]])
+
+    # 2.18: P = L L' = [[4, 6], [6, 10]].
+    #   u = (1, 1):   u - mu = (0.5, 1), A = -(1 + 6 + 10) / 2 = -8.5, and Q = -7.5 by 2.19.
+    #   u = (0, 0):   u - mu = (-0.5, 0), A = -0.5, Q = 0.5.
+    # Targets: 2 + 0.9 * 10 = 11, and -1 for the terminal one. 2.21: (18.5^2 + 1.5^2) / 2.
+    batch = [[0, 0, 1, 1, 2, 0, 0], [0, 0, 0, 0, -1, 1, 0]]
+    report = learner.step(np.array([batch], np.float32))
+    assert (report.loss, report.q) == pytest.approx((172.25, -3.5))
+
+    # dloss/dQ = (-18.5, 1.5). With z = L'(u - mu) = (4, 1) and (-1, 0):
+    #   dQ/dV = 1; dQ/dmu = L z = (8, 13), (-2, -3); dQ/dlog L11 = -4, -1; dQ/dlog L22 = -1, 0;
+    #   dQ/dL21 = -4, 0.
+    gradient = np.array([-17, -151, -245, 72.5, 18.5, 74])
+    assert learner._moments[0][-6:].cpu().numpy() == pytest.approx(0.1 * gradient, rel=1e-5)
+    stepped = head - 0.01 * np.sign(gradient)  # Adam's first step
+    assert learner.weights().flat[-6:] == pytest.approx(stepped, abs=1e-6)
+    followed = 0.25 * stepped + 0.75 * np.array([10, *head[1:]])  # 2.20
+    assert learner.target.flat[-6:].cpu().numpy() == pytest.approx(followed, abs=1e-6)
+
+
+@devices
+@pytest.mark.parametrize("recipe", ["default", "thesis"])
+@pytest.mark.parametrize("acted", [1, 3])
+def test_the_numpy_policy_matches_torch(device, recipe, acted):
+    overrides = f"recipe={recipe}", f"learner.device={device}", "learner.policy_tau=1"
+    learner, spaces = make(6, acted, *overrides, scaled=True)
+    learner.step(random_batches(spaces, 30))
+    policy = Policy(learner.weights(), spaces.action_low, spaces.action_high)
+
+    rng = np.random.default_rng(2)
+    observations, actions = rng.normal(size=(50, 6)), rng.uniform(-1, 1, (50, acted))
+    inputs = learner._tensor((observations - spaces.centre) @ spaces.scaling)
+    head = learner.online(inputs, training=False).detach().cpu().numpy()
+    mu = np.tanh(head[:, 1 : 1 + acted]) if recipe == "thesis" else head[:, 1 : 1 + acted]
+    np.testing.assert_allclose(policy(observations), 2 * mu.clip(-1, 1), atol=1e-4)
+    np.testing.assert_allclose(policy.value(observations), head[:, 0], atol=1e-4)
+    if recipe == "default":
+        q = learner.q_values(inputs, learner._tensor(actions))[0].detach().cpu().numpy()
+        for observation, offset, value, found in zip(
+            observations, actions - mu, head[:, 0], q, strict=True
+        ):
+            lower = policy.cholesky(observation)
+            assert found[0] == pytest.approx(
+                value - offset @ lower @ lower.T @ offset / 2, abs=1e-3
+            )
+
+
+def test_the_target_follows_the_input_statistics():
+    learner, spaces = make(3, 1, "recipe=thesis", "learner.tau=0.5")
+    learner.step(random_batches(spaces, 60) + 5)
+    assert learner.target.statistics[0].numpy() == pytest.approx([5, 5, 5], abs=0.2)
+
+
+def test_a_diverged_learner_gives_no_weights():
+    learner, spaces = make(3, 1)
+    learner.step(random_batches(spaces, 1) * np.nan)
+    with pytest.raises(TrainingError, match="diverged"):
+        learner.weights()
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
+def test_cuda_without_a_gpu_is_refused():
+    with pytest.raises(ConfigError, match=r"learner\.device"):
+        make(3, 1, "learner.device=cuda")

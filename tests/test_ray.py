@@ -1,0 +1,83 @@
+import asyncio
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from commands import STESS, run_isolated
+
+from stess_ray import load_config, load_policy
+from stess_ray.exchange import Columns, Spaces, Weights
+from stess_ray.runs.folder import RunFolder
+
+pytestmark = pytest.mark.ray
+WATCHER = [sys.executable, Path(__file__).with_name("ray_watcher.py")]
+
+
+def watch(*command, interrupt_at="-"):
+    done = run_isolated(*WATCHER, interrupt_at, *command)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout), done.stderr
+
+
+def test_three_actors_learn_cylinders_on_loopback_alone(tmp_path):
+    settings = ["ray.actors=3", "train={episodes: 15, eval_every: 5}"]
+    seen, output = watch(*STESS, "train", "cylinders", *settings, "--out", tmp_path)
+    assert (seen["status"], seen["left"], seen["outbound"]) == (0, [], 0), output
+    assert seen["listening"] and set(seen["listening"]) <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
+
+    run = RunFolder(tmp_path)
+    summary, learner = run.summary, run.config.learner
+    assert (summary["episodes"], summary["contacts"]) == (15, 0)
+    assert summary["updates"] == learner.updates_per_step * (
+        summary["env_steps"] - learner.batch_size
+    )
+    assert load_policy(tmp_path).weights.version == summary["updates"]
+    assert set(run.episodes["actor"]) == {0, 1, 2}
+    assert run.evaluations["episode"].tolist() == [0, 5, 10, 15]
+    assert run.evaluations["steps_mean"][-1] < 100
+
+
+def test_the_watcher_sees_an_attempt_to_leave_the_namespace():
+    """With loopback's own route taken away, a packet to loopback has nowhere to go."""
+    send = "import socket; socket.socket().connect_ex(('127.0.0.2', 9))"
+    script = f'ip route flush table local && "$0" -c "{send}"'
+    assert watch("sh", "-c", script, sys.executable)[0]["outbound"] > 0
+
+
+def test_hindsight_and_a_budget_of_steps(tmp_path):
+    settings = ["ray.actors=2", "scene.obstacles=[]", "train={steps: 3001, eval_episodes: 10}"]
+    seen, output = watch(*STESS, "train", "pocket", *settings, "--out", tmp_path)
+    assert seen["status"] == 0, output
+    summary = RunFolder(tmp_path).summary
+    assert summary["env_steps"] == 3001 and summary["final"]["success_rate"] >= 0.8
+
+
+def test_ctrl_c_keeps_the_policy_and_leaves_no_process(tmp_path):
+    run, settings = RunFolder(tmp_path), ["ray.actors=2", "train.episodes=999"]
+    command = *STESS, "train", "pendulum", *settings, "--out", tmp_path
+    seen, output = watch(*command, interrupt_at=run.snapshot(3))
+    assert (seen["status"], seen["left"]) == (130, []), output
+    assert seen["with_torch"] == ["ray::LearnerWorker"]
+    assert run.summary["state"] == "interrupted" and load_policy(tmp_path).weights.version > 0
+
+
+def test_a_push_is_not_answered_until_the_learner_catches_up():
+    from stess_ray.runtime.distributed.hub import Hub  # a plain object here: no Ray is started
+
+    spaces = Spaces(-np.ones(1), np.ones(1), np.zeros(3), np.eye(3), 200)
+    first = Weights(0, np.zeros(12), (3, 3), "relu", False)
+
+    async def scenario():
+        hub = Hub(load_config("pendulum", ["learner.updates_per_step=1"]), spaces, first)
+        push = asyncio.create_task(hub.push(np.zeros((400, Columns(spaces).width)), 0))
+        await asyncio.sleep(0.05)
+        assert not push.done()
+        await hub.publish(first._replace(version=5))
+        await hub.publish(first._replace(version=4))
+        while await hub.sample() is not None:
+            pass
+        assert (await push).version == 5
+
+    asyncio.run(scenario())

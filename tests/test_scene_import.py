@@ -1,0 +1,169 @@
+import numpy as np
+import pytest
+import yaml
+from scipy.spatial.transform import Rotation
+
+from stess_ray import ConfigError, load_config
+from stess_ray.experiments.verify import verify
+
+# One scene in every format: a cylinder at (0.5, 0.2, 0.3) that lies along y, and a box.
+H = 0.7071068
+MOVEIT = f"""
+world:
+  collision_objects:
+    - id: pipe
+      header: {{frame_id: panda_link0}}
+      pose: {{position: [0.5, 0, 0], orientation: [0, 0, {H}, {H}]}}
+      primitives: [{{type: cylinder, dimensions: [0.4, 0.03]}}]
+      primitive_poses: [{{position: [0.2, 0, 0.3], orientation: [0, {H}, 0, {H}]}}]
+    - id: crate
+      header: {{frame_id: bench}}
+      pose: {{position: {{x: 0, y: 0, z: 0}}, orientation: {{x: 0, y: 0, z: 0, w: 0}}}}
+      primitives: [{{type: 1, dimensions: [0.1, 0.2, 0.3]}}]
+      primitive_poses: [{{position: {{x: 1, y: 0, z: 0}}, orientation: {{x: 0, y: 0, z: 0, w: 1}}}}]
+fixed_frame_transforms:
+  - {{child_frame_id: bench, transform: {{translation: [0, 1, 0], rotation: [0, 0, 0, 1]}}}}
+"""
+CUROBO = f"""
+cylinder:
+  pipe: {{radius: 0.03, height: 0.4, pose: [0.5, 0.2, 0.3, {H}, {H}, 0, 0]}}
+cuboid:
+  crate: {{dims: [0.1, 0.2, 0.3], pose: [1, 1, 0, 1, 0, 0, 0], color: [1, 0, 0, 1]}}
+"""
+OLD_TEXT = f"""lab
+* pipe
+1
+cylinder
+0.03 0.4
+0.5 0.2 0.3
+{H} 0 0 {H}
+0 0 0 0
+* crate
+1
+box
+0.1 0.2 0.3
+1 1 0
+0 0 0 1
+0 0 0 0
+.
+"""
+NEW_TEXT = f"""lab
+* pipe
+0.5 0 0
+0 0 {H} {H}
+1
+cylinder
+0.03 0.4
+0.2 0 0.3
+0 {H} 0 {H}
+0 0 0 0
+1
+end
+0 0 0
+0 0 0 1
+* crate
+1 1 0
+0 0 0 1
+1
+box
+0.1 0.2 0.3
+0 0 0
+0 0 0 1
+0 0 0 0
+0
+.
+"""
+
+
+def load(tmp_path, name, text):
+    (tmp_path / name).write_bytes(text.encode())
+    config = f"extends: reach3d\nscene: {{file: {name}, offset: [0, 0, 1], obstacles: []}}"
+    (tmp_path / "config.yaml").write_text(config)
+    return load_config(tmp_path / "config.yaml").scene.obstacles
+
+
+def z_axis(obstacle):
+    return Rotation.from_quat(obstacle.quat_xyzw).apply([0, 0, 1])
+
+
+@pytest.mark.parametrize("windows", [False, True])
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("a.yaml", MOVEIT), ("a.yml", CUROBO), ("a.scene", OLD_TEXT), ("b.scene", NEW_TEXT)],
+)
+def test_all_formats_give_the_same_scene(tmp_path, name, text, windows):
+    pipe, crate = load(tmp_path, name, "\ufeff" + text.replace("\n", "\r\n") if windows else text)
+    assert (pipe.name, pipe.shape, pipe.radius, pipe.length) == ("pipe", "cylinder", 0.03, 0.4)
+    assert pipe.position == pytest.approx((0.5, 0.2, 1.3))
+    assert np.abs(z_axis(pipe)) == pytest.approx([0, 1, 0], abs=1e-6)
+    assert (crate.size, crate.position) == ((0.1, 0.2, 0.3), (1, 1, 1))
+
+
+def test_curobo_capsule_and_sphere(tmp_path):
+    text = f"""
+    capsule:
+      c: {{radius: 0.1, base: [0, 0, 0.1], tip: [0, 0, 0.5], pose: [1, 0, 0, {H}, 0, {H}, 0]}}
+    sphere: {{s: {{radius: 0.2, position: [1, 2, 3]}}}}"""
+    capsule, sphere = load(tmp_path, "a.yml", text)
+    assert (*capsule.position, capsule.length) == pytest.approx((1.3, 0, 1, 0.4))
+    assert z_axis(capsule) == pytest.approx([1, 0, 0], abs=1e-6)
+    assert sphere.position == (1, 2, 4)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.yaml", MOVEIT.replace("type: 1", "type: cone"), "'crate': the shape 'cone'"),
+        ("a.yaml", MOVEIT.replace("id: pipe", "id: pipe\n      meshes: [a]"), "'pipe': a mesh"),
+        ("a.yaml", MOVEIT.replace("panda_link0", "panda_hand"), "'pipe': the frame 'panda_hand'"),
+        ("a.yaml", MOVEIT.replace(" pose:", " poze:"), "'pipe': unknown key 'poze'.*'crate'"),
+        ("a.yaml", MOVEIT.replace("0.4, 0.03", "0.4, -1"), "'pipe': radius"),
+        ("a.yaml", MOVEIT.replace("world:", "world:\n  octomap: {data: [1]}"), "'octomap'"),
+        (
+            "a.yaml",
+            MOVEIT + "robot_state: {attached_collision_objects: [{object: {id: cup}}]}",
+            "'cup'",
+        ),
+        ("a.yml", CUROBO + "mesh: {vase: {file_path: a.obj}}", "'vase': mesh is not supported"),
+        ("a.yml", CUROBO + "cubiod: {shelf: {}}", "'shelf': cubiod"),
+        ("a.yml", CUROBO.replace("height", "length"), "'pipe': unknown key 'length'"),
+        ("a.yml", CUROBO + "  crate: {}", "'crate' is repeated"),
+        ("a.yml", "obstacles: []", "not a scene"),
+        ("a.scene", OLD_TEXT.replace("box", "mesh"), "'crate': mesh is not supported"),
+        ("a.scene", OLD_TEXT.replace("* crate\n", ""), "'pipe': '1' follows its last shape"),
+        ("a.scene", OLD_TEXT.replace("0.03", "0,03"), "'pipe': .*'0,03'"),
+        ("a.scene", OLD_TEXT[:-3], "is missing"),
+        ("a.scene", OLD_TEXT + OLD_TEXT, "text follows"),
+        ("a.scene", "x\n" + "* a\n" * 10_001 + ".", "limit of 10,000"),
+        ("a.yml", "#" * 10_000_001, "limit of 10 MB"),
+    ],
+    ids=lambda value: value[-25:],
+)
+def test_what_cannot_be_loaded_is_refused_by_name(tmp_path, name, text, message):
+    with pytest.raises(ConfigError, match=f"(?s){name}.*{message}"):
+        load(tmp_path, name, text)
+
+
+@pytest.mark.parametrize(
+    ("file", "offset"),
+    [
+        ("motion_bench_maker/table.yaml", [0.1, 0.1, -0.5]),
+        ("motion_bench_maker/bookshelf_small.yaml", [0.2, 0, -0.7]),
+        ("curobo/collision_primitives_3d.yml", [0, 0, 0]),
+    ],
+)
+def test_public_scenes_load_whole_and_pass(shared_data, file, offset):
+    path = shared_data / "scenes" / file
+    scene = [f"scene.file={path}", f"scene.offset={offset}", "scene.obstacles=[]"]
+    config, raw = (
+        load_config("reach3d", [*scene, "task.max_speed=1"]),
+        yaml.safe_load(path.read_text()),
+    )
+    objects = [raw["world"]["collision_objects"]] if "world" in raw else raw.values()
+    assert len(config.scene.obstacles) == sum(map(len, objects))
+    assert verify(config, 250).faults == []
+
+
+def test_public_scene_with_meshes_is_refused(shared_data):
+    with pytest.raises(ConfigError, match=r"(?s)diswasher.*cupboard"):
+        load_config("reach3d", [f"scene.file={shared_data}/scenes/motion_bench_maker/kitchen.yaml"])
