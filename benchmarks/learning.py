@@ -48,9 +48,9 @@ def thesis_scene_columns(runs):
     }
 
 
-def tested_columns(preset, runs):
+def tested_columns(preset, runs, test_seed):
     with closing(
-        Evaluator(runs[0].config, TEST_EPISODES[preset], TEST_SEED, Stream.TEST)
+        Evaluator(runs[0].config, TEST_EPISODES[preset], test_seed, Stream.TEST)
     ) as tester:
         policies = [run.checkpoint().policy() for run in runs]
         tests = [tester.run(policy) for policy in policies]
@@ -75,6 +75,7 @@ def main():
     parser.add_argument("presets", nargs="+")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     parser.add_argument("--seeds")
+    parser.add_argument("--test-seed", type=int, default=TEST_SEED)
     parser.add_argument("--workers", type=int)
     options = parser.parse_args()
     for preset in options.presets:
@@ -87,7 +88,11 @@ def main():
         print(preset, *options.set, f"seeds {seeds}")
         runs = [RunFolder.open(job.out) for job in jobs]
         tested = preset in TEST_EPISODES
-        columns = tested_columns(preset, runs) if tested else thesis_scene_columns(runs)
+        columns = (
+            tested_columns(preset, runs, options.test_seed)
+            if tested
+            else thesis_scene_columns(runs)
+        )
         columns |= {key: [run.summary[key] for run in runs] for key in ("contacts", "wall_s")}
         for name, values in columns.items():
             listed = " ".join(f"{value:.4g}" for value in values)

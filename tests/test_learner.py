@@ -75,7 +75,12 @@ def test_the_numpy_policy_matches_torch(device, recipe, acted):
     np.testing.assert_allclose(policy(observations), 2 * mu.clip(-1, 1), atol=1e-4)
     np.testing.assert_allclose(policy.value(observations), head[:, 0], atol=1e-4)
     if recipe == "default":
-        q = learner.q_values(inputs, learner._tensor(actions))[0].detach().cpu().numpy()
+        q = (
+            learner.q_values(learner._tensor(head), learner._tensor(actions))[0]
+            .detach()
+            .cpu()
+            .numpy()
+        )
         for observation, offset, value, found in zip(
             observations, actions - mu, head[:, 0], q, strict=True
         ):

@@ -19,18 +19,23 @@ default:
       updates_per_step: 1
     replay: {capacity: 1000000, reward: task, reward_scale: 0.1, hindsight: 0}
     exploration:
-      {strategy: gaussian, scale: 0.4, final_scale: 0.4, decay_episodes: 30, theta: 0.15, sigma: 0.2}
+      strategy: gaussian
+      scale: 0.4
+      final_scale: 0.4
+      decay_episodes: 30
+      theta: 0.15
+      sigma: 0.527  # gives `ou` the same spread as the other strategies
   gymnasium:
     learner: {updates_per_step: 2, final_learning_rate: 0.1}
   fixed_goal:
     learner: {gamma: 0.9, updates_per_step: 2}
-    replay: {reward: progress, reward_scale: 0.1}
+    replay: {reward: progress}
   fixed_goal_sparse:
     learner: {gamma: 0.98, updates_per_step: 2, policy_tau: 0.02}
-    replay: {reward: steps, hindsight: 0.7}
+    replay: {reward: steps, reward_scale: 1, hindsight: 0.7}
   any_goal:
     learner: {gamma: 0.97, batch_size: 256, policy_tau: 0.01, final_learning_rate: 0.1}
-    replay: {reward: steps, reward_scale: 0.1, hindsight: 0.7}
+    replay: {reward: steps, reward_scale: 1, hindsight: 0.7}
 
 thesis:
   all:

@@ -166,7 +166,7 @@ class Learner(Section):
 
 class Replay(Section):
     capacity: Annotated[Count, Field(ge=1000, le=100_000_000)]
-    reward: Literal["task", "progress", "steps", "shaped_steps"]
+    reward: Literal["task", "progress", "steps"]
     reward_scale: Positive
     hindsight: Fraction
 

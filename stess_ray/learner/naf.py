@@ -61,13 +61,16 @@ class Learner:
         self.updates += len(batches)
         return LearnerReport(self.updates, loss.item(), q.mean().item())
 
-    def q_values(self, inputs: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
-        """Q = V - |L' (u - mu)|^2 / 2, which is 2.18 and 2.19 with P = L L'. Also returns mu."""
-        head = self.online(inputs, training=True)
+    def q_values(self, head: Tensor, actions: Tensor | None) -> tuple[Tensor, Tensor]:
+        """Q = V - |L' (u - mu)|^2 / 2, which is 2.18 and 2.19 with P = L L'. Also returns mu.
+
+        Without `actions`, u is mu clipped to [-1, 1]: V alone would be the value of an action that
+        the arm cannot take.
+        """
         value, mu, log_diagonal, below = head.split(self._head_sizes, dim=1)
         if self._settings.squash_mu:
             mu = mu.tanh()
-        offset = actions - mu
+        offset = (mu.clamp(-1, 1) if actions is None else actions) - mu
         whitened = offset * log_diagonal.exp()
         if self._head_sizes[-1]:
             whitened = whitened.addmm(below * (offset @ self._from_rows), self._to_columns)
@@ -95,8 +98,9 @@ class Learner:
         rate: float,
     ) -> tuple[Tensor, Tensor]:
         settings = self._settings
-        targets = rewards.addcmul(discounts, self.target(next_inputs, training=False)[:, :1])
-        q, mu = self.q_values(inputs, actions)
+        next_values, _ = self.q_values(self.target(next_inputs, training=False), None)
+        targets = rewards.addcmul(discounts, next_values)
+        q, mu = self.q_values(self.online(inputs, training=True), actions)
         loss = total = torch.nn.functional.mse_loss(q, targets)  # 2.21
         if settings.mu_penalty:
             # A tanh on mu can saturate for good. This mu is clipped when acting, and pulled back.

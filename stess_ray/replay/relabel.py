@@ -12,9 +12,8 @@ class Relabeller:
     def __init__(self, config: Config, columns: Columns) -> None:
         self._settings, self._columns, self._task = config.replay, columns, GoalTask(config.task)
         self._step_length = config.task.max_speed * config.task.step_seconds
-        self._gamma = config.learner.gamma
         # In steps. Twice what never arriving costs, or a contact would be a way out.
-        self._contact_cost = 2 / (1 - self._gamma)
+        self._contact_cost = 2 / (1 - config.learner.gamma)
 
     def set_goals(self, rows: Array, futures: Array) -> None:
         """Hindsight: pretend that the goal was where the tip got to in `futures`."""
@@ -30,22 +29,16 @@ class Relabeller:
         rows[:, columns.terminal] = np.logical_or(task.reached(remaining), contact)
 
     def set_rewards(self, rows: Array) -> None:
-        columns = self._columns
-        reward = (
-            rows[:, columns.reward] if self._settings.reward == "task" else self._in_steps(rows)
-        )
-        rows[:, columns.reward] = self._settings.reward_scale * reward
-
-    def _in_steps(self, rows: Array) -> Array:
-        """A cost per step, plus d - gamma d', which leaves the best policy as it is.
-
-        `progress` pays the thesis's distance, times 1 - gamma; the other two pay 1.
-        """
         columns, kind = self._columns, self._settings.reward
-        going_on = 1 - rows[:, columns.terminal]
-        before = self._task.distance(rows[:, columns.observation]) / self._step_length
-        after = self._task.distance(rows[:, columns.next_observation]) / self._step_length
-        reward = -going_on * ((1 - self._gamma) * after if kind == "progress" else 1)
-        if kind != "steps":
-            reward += before - self._gamma * going_on * after
-        return np.where(rows[:, columns.contact], -self._contact_cost, reward)
+        reward = rows[:, columns.reward]
+        if kind != "task":
+            going_on = 1 - rows[:, columns.terminal]
+            if kind == "steps":
+                reward = -going_on
+            else:
+                # The thesis's -d', times 1 - gamma, plus the potential-based d - gamma d'.
+                before = self._task.distance(rows[:, columns.observation])
+                after = self._task.distance(rows[:, columns.next_observation])
+                reward = (before - going_on * after) / self._step_length
+            reward = np.where(rows[:, columns.contact], -self._contact_cost, reward)
+        rows[:, columns.reward] = self._settings.reward_scale * reward
