@@ -4,8 +4,8 @@ scene: {obstacles: []}
 task: {goal: [0.4, 0, 0.3]}
 filter:
   tasks:
-    # null removes a task of the preset. The limits and the collision tasks stay.
-    vertical: null
-    walls: null
-    action: null
+    # The preset's limits and collision tasks stay on.
+    vertical: {enabled: false}
+    walls: {enabled: false}
+    action: {enabled: false}
     pose: {type: joint_pose, priority: 4, positions: [0.6, -0.3, 0.2, -1.9, 0.1, 1.8, 0]}

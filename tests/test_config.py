@@ -46,6 +46,7 @@ def test_names_survive_saving(tmp_path, name):
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("0.001", "1e-3").replace("1.0", "1").replace('"', ""),
         CLEAN + "learner:\nray:\nfilter:\n",
+        CLEAN + "filter:\n  tasks:\n    obstacles:\n      # kp: 50\n",
         CLEAN.replace("radius: 0.02", "radius: 0.02, quat_xyzw: [0, 0, 0, 0.999]"),
         CLEAN[: CLEAN.rindex("- {")].replace("- {", "- &ball {") + "- {<<: *ball, name: no}",
     ],
@@ -84,7 +85,7 @@ BALL = "extends: free\nscene:\n  obstacles:\n    - {shape: sphere, position: [0,
         ("[" * 50 + "]" * 50, r"nested more than"),
         ("", r"should hold keys"),
         ("name: é".encode("cp1252"), r"save it as UTF-8"),
-        ("extends: free\nfilter: {tasks: {joint_limits: null}}", r"needs one task of type"),
+        ("extends:", r"extends: '' is neither"),
         ("extends: free\nfilter: {tasks: {joint_limits: {enabled: false}}}", r"limits.enabled"),
         ("extends: free\nfilter: {tasks: {obstacles: {priority: 9}}}", r"must outrank the action"),
         ("extends: free\nfilter: {tasks: {plane: {kpp: 1}}}", r"tasks.plane.kpp: unknown.*'kp'"),
@@ -139,4 +140,15 @@ def test_every_key_is_documented():
     manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
     for section in Config.model_json_schema()["$defs"].values():
         for key in section["properties"]:
-            assert f"{key}`" in manual, key
+            assert f"{key}`" in manual or f"`{key}:" in manual, key
+
+
+def test_declaring_a_task_without_a_preset_keeps_the_safety_tasks(tmp_path):
+    config = load(tmp_path, "filter: {tasks: {box: {type: walls, priority: 2, x: [0, 1]}}}")
+    assert list(config.filter.tasks) == [
+        "joint_limits",
+        "obstacles",
+        "self_collision",
+        "action",
+        "box",
+    ]

@@ -1,9 +1,12 @@
 """Short, seeded versions of benchmarks/safety.py."""
 
+from contextlib import closing
+
 import numpy as np
 import pytest
 
 from stess_ray import load_config
+from stess_ray.envs.reach import ReachEnv
 from stess_ray.experiments.clutter import cluttered_config
 from stess_ray.experiments.verify import verify
 from stess_ray.safety import SafetyFilter, tick
@@ -77,7 +80,7 @@ def test_planted_thin_collision_shapes_are_caught(monkeypatch):
 
 @pytest.mark.parametrize("guarded", [True, False])
 def test_folding_onto_itself(make_env, guarded):
-    unbound = ["filter.tasks.walls=null", f"filter.tasks.self_collision.enabled={guarded}"]
+    unbound = ["filter.tasks.walls.enabled=false", f"filter.tasks.self_collision.enabled={guarded}"]
     env = make_env("reach3d", "robot.tool=rod", "scene.obstacles=[]", *unbound)
     env.reset(seed=0)
     infos = [env.step(np.array([-1, 0, -0.4]))[-1] for _ in range(30)]
@@ -89,3 +92,16 @@ def test_the_worst_episode_replays_exactly():
     config = cluttered_config(1, 1.0)
     closest = verify(config, 750).closest
     assert verify(config, 250, only_episode=closest.episode).closest == closest
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_arm_can_back_away_from_wherever_it_was_driven(seed):
+    with closing(ReachEnv(cluttered_config(seed, 0.5, "rod" if seed > 3 else "hand"))) as env:
+        env.reset(seed=seed)
+        for action in np.random.default_rng(seed).uniform(-1, 1, (12, 3)):
+            start = env.step(np.zeros(3))[-1]["tip"]
+            end = [env.step(action)[-1] for _ in range(12)][-1]["tip"]
+            if np.linalg.norm(end - start) > 0.05:
+                away = (start - end) / np.linalg.norm(start - end)
+                retreats = [env.step(back)[-1]["tip"] for back in [-action] * 4 + [away] * 4]
+                assert np.linalg.norm(retreats - end, axis=1).max() > 0.02

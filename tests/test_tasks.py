@@ -11,7 +11,10 @@ from stess_ray import SafetyFilter
 
 ROOT = Path(__file__).parents[1]
 settle = runpy.run_path(str(ROOT / "examples/thesis_stacks.py"))["settle"]
-BARE = ["scene.obstacles=[]", *(f"filter.tasks.{t}=null" for t in ("vertical", "walls", "action"))]
+BARE = [
+    "scene.obstacles=[]",
+    *(f"filter.tasks.{t}.enabled=false" for t in ("vertical", "walls", "action")),
+]
 
 
 def settled(**task):

@@ -26,7 +26,9 @@ _PICTURE_SUFFIXES = (".png", ".pdf", ".svg")
 def show(
     source: ConfigArgument,
     overrides: Overrides = None,
-    out: Annotated[Path | None, typer.Option(help="The picture. By default, NAME.png.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The picture. By default, NAME.stess.png.")
+    ] = None,
 ) -> None:
     """Check a configuration, print its task stack and draw its scene."""
     config = load_config(source, overrides or ())
@@ -36,7 +38,7 @@ def show(
         make_env(config).close()
         console.print(f"Gymnasium's {config.gymnasium} has no task stack and no scene to draw.")
         return
-    out = out or Path(f"{Path(source).stem}.png")
+    out = out or Path(f"{Path(source).stem}.stess.png")
     if out.suffix.lower() not in _PICTURE_SUFFIXES:
         raise ConfigError(f"--out: {out} should end in {' or '.join(_PICTURE_SUFFIXES)}")
 
@@ -98,9 +100,10 @@ def _print_stack(config: Config) -> None:
         settings = ", ".join(f"{key} {value}".replace("'", "") for key, value in details.items())
         priority = {0: "top", math.inf: "last"}.get(rank, str(rank))
         state = "on" if task.enabled else "OFF"
-        ranked.append((rank, [priority, name, task.type, state, gains, settings]))
+        label = name if name == task.type else f"{name} ({task.type})"
+        ranked.append((rank, [priority, label, state, gains, settings]))
     rows = [row for _, row in sorted(ranked, key=lambda pair: pair[0])]
-    print_table(["priority", "task", "type", "state", "kp / kd", "settings"], rows)
+    print_table(["priority", "task", "state", "kp / kd", "settings"], rows)
 
 
 def _print_verification(result: "Verification") -> None:

@@ -85,8 +85,10 @@ def parse_yaml(text: str, source: str) -> Document:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
         problem = ", ".join(filter(None, [error.context, error.problem]))
-        if "\t" in "".join(text.splitlines()[line : line + 1]):
+        written = "".join(text.splitlines()[line : line + 1])
+        if "\t" in written:
             problem += " (indent with spaces, not tabs)"
+        problem += f"; the line reads {written[:70]!r}"  # this also shows invisible characters
         raise ConfigError(f"{source}, line {line + 1}: {problem}") from None
     except (yaml.YAMLError, ValueError) as error:
         raise ConfigError(f"{source}: {error}") from None

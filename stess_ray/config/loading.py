@@ -12,7 +12,7 @@ from stess_ray.config.documents import Document, parse_yaml, read_text
 from stess_ray.config.errors import explain, suggest
 from stess_ray.config.fields import ConfigError
 from stess_ray.config.importers import import_scene
-from stess_ray.config.schema import Config
+from stess_ray.config.schema import Config, Filter
 from stess_ray.config.shapes import MAX_OBSTACLES
 
 _PRESETS = Path(__file__).with_name("presets")
@@ -39,7 +39,8 @@ def load_config(source: ConfigSource, overrides: Sequence[str] = ()) -> Config:
         layers = _read_with_parents(_find(str(source), Path(), ""), [])
     # A change of recipe starts afresh, so it goes first wherever it was typed.
     layers += sorted(map(_parse_override, overrides), key=lambda layer: "recipe" not in layer.data)
-    data: dict[str, Any] = {}
+    # Tasks merge with the default ones too, so that declaring a task never drops a safety task.
+    data: dict[str, Any] = {"filter": Filter().model_dump(mode="json", include={"tasks"})}
     for layer in layers:
         data = _apply_layer(data, layer.data)
     data = _merge(_recipe_settings(data), data)
@@ -93,9 +94,9 @@ def _read_with_parents(path: Path, children: list[Path]) -> list[Document]:
     if isinstance(scene, dict) and isinstance(scene.get("file"), str):
         scene["file"] = str(path.parent / Path(scene["file"]).expanduser())
     context = f"{document.locate(['extends'])[1]}: extends: "
-    parent_name = document.data.pop("extends", None)
-    if parent_name is None:
+    if "extends" not in document.data:
         return [document]
+    parent_name = document.data.pop("extends") or ""
     parent = _find(str(parent_name), path.parent, context)
     children = [*children, path.resolve()]
     if parent.resolve() in children:
@@ -115,7 +116,6 @@ def _parse_override(override: str) -> Document:
 
 
 def _apply_layer(base: dict[str, Any], layer: dict[str, Any]) -> dict[str, Any]:
-    layer = {key: value for key, value in layer.items() if not _is_empty_section(key, value)}
     if layer.get("recipe", base.get("recipe", "default")) != base.get("recipe", "default"):
         learner = base.get("learner")
         base = {key: value for key, value in base.items() if key not in _RECIPE_SECTIONS}
@@ -123,17 +123,17 @@ def _apply_layer(base: dict[str, Any], layer: dict[str, Any]) -> dict[str, Any]:
             base["learner"] = {"device": learner["device"]}
     train = layer.get("train")
     if isinstance(train, dict) and train.get("episodes") is not None and "steps" not in train:
-        layer["train"] = {**train, "steps": None}  # or inherited steps would overrule it
+        layer = layer | {"train": train | {"steps": None}}  # or inherited steps would overrule it
     return _merge(base, layer)
 
 
-def _is_empty_section(key: str, value: Any) -> bool:
-    sections = ("robot", "scene", "task", "filter", "train", "ray", *_RECIPE_SECTIONS)
-    return value is None and key in sections
-
-
 def _merge(base: Any, layer: Any) -> Any:
-    """Mappings merge; lists, values and a task that changes its type replace."""
+    """Mappings merge; lists, values and a task that changes its type replace.
+
+    A section or a task with nothing under it changes nothing.
+    """
+    if isinstance(base, dict) and layer is None:
+        return base
     if not (isinstance(base, dict) and isinstance(layer, dict)):
         return layer
     if "type" in base and layer.get("type", base["type"]) != base["type"]:

@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator, model_validator
+from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
 from stess_ray import panda
 from stess_ray.config.fields import (
@@ -92,16 +92,10 @@ class ReachTask(Section):
         return self
 
 
-def _without_removed(tasks: Any) -> Any:
-    if not isinstance(tasks, dict):
-        return tasks
-    return {name: task for name, task in tasks.items() if task is not None}
-
-
 class Filter(Section):
     solver: Literal["daqp", "osqp"] = "daqp"
     margin: Annotated[Number, Field(ge=0.003, le=0.2)] = 0.005
-    tasks: Annotated[dict[str, AnyTask], BeforeValidator(_without_removed)] = Field(
+    tasks: dict[str, AnyTask] = Field(
         default={
             "joint_limits": JointLimits(),
             "obstacles": Obstacles(priority=1),

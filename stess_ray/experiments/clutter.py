@@ -21,8 +21,8 @@ def cluttered_config(seed: int, max_speed: float, tool: str = "hand", count: int
     """
     overrides = [f"seed={seed}", f"robot.tool={tool}", f"task.max_speed={max_speed}"]
     overrides += ["scene.obstacles=[]"]
-    overrides += ["filter.tasks.walls=null"] * (seed % 2)
-    overrides += ["filter.tasks.vertical=null"] * (seed % 4 == 3)
+    overrides += ["filter.tasks.walls.enabled=false"] * (seed % 2)
+    overrides += ["filter.tasks.vertical.enabled=false"] * (seed % 4 == 3)
     config = load_config("reach3d", overrides)
     world = SafetyFilter(config).world
     start = world.tip(config.robot.home)[0]

@@ -70,6 +70,8 @@ class Learner:
         value, mu, log_diagonal, below = head.split(self._head_sizes, dim=1)
         if self._settings.squash_mu:
             mu = mu.tanh()
+            if actions is None:
+                return value, mu
         offset = (mu.clamp(-1, 1) if actions is None else actions) - mu
         whitened = offset * log_diagonal.exp()
         if self._head_sizes[-1]:

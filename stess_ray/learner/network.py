@@ -28,10 +28,15 @@ def initial_parameters(
     return np.concatenate(layers, dtype=np.float32)
 
 
+def _tanh(x: Tensor) -> Tensor:
+    """On the CPU this takes a third of the time of torch.tanh."""
+    return (x * 2).sigmoid_().mul(2).sub_(1)
+
+
 class Network:
     def __init__(self, settings: Settings, sizes: tuple[int, ...], flat: Tensor) -> None:
         self.flat, self._batch_norm = flat, settings.batch_norm
-        self._activate = torch.relu_ if settings.activation == "relu" else torch.tanh_
+        self._activate = torch.relu_ if settings.activation == "relu" else _tanh
         shapes: list[tuple[int, ...]] = []
         for inputs, outputs in pairwise(sizes):
             shapes += [(inputs, outputs), (outputs,)]

@@ -59,8 +59,8 @@ def _add_maps(page: Page, name: str, group: Group) -> None:
     page.figure(
         f"{name}-values",
         view.value_figure(checkpoints),
-        f"{label}: V on a 45 x 45 grid, in the reward that the learner saw "
-        f"(replay.reward: {group.config.replay.reward}).",
+        f"{label}: V on a 45 x 45 grid, in the reward that the learner saw (replay.reward: "
+        f"{group.config.replay.reward}) with its scale and shaping taken out.",
     )
     x, y, values = (np.ravel(part) for part in view.values(checkpoints[-1]))
     page.csv(
@@ -69,10 +69,10 @@ def _add_maps(page: Page, name: str, group: Group) -> None:
     )
 
     if "random" in (group.config.task.start, group.config.task.goal):
-        paths = [(f"episode {n}", path) for n, path in enumerate(checkpoints[-1].paths, start=1)]
+        paths = [(f"goal {n}", path) for n, path in enumerate(checkpoints[-1].paths, start=1)]
         label += ", last evaluation"
     else:
-        paths = [(f"after {c.episode} episodes", c.paths[0]) for c in checkpoints]
+        paths = [(f"episode {c.episode}", c.paths[0]) for c in checkpoints]
     caption = f"{label}: paths from above. Where the arrows differ, the filter changed the action."
     page.figure(f"{name}-paths", view.path_figure(paths), caption)
 

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from stess_ray.arrays import Array
 from stess_ray.config import Config
+from stess_ray.envs.goals import distance
 from stess_ray.exchange import Path
 from stess_ray.report.outlines import outline
 from stess_ray.report.style import BLUE, GREEN, RED, png
@@ -26,6 +27,7 @@ class TopView:
 
     def __init__(self, config: Config) -> None:
         self._task = task = config.task
+        self._replay = config.replay
         low, high = np.array(task.region_low[:2]), np.array(task.region_high[:2])
         # On the thesis's rig it is the thesis's own grid, 0.01 apart from (-0.36, -0.24).
         self._low, self._high = low - (0.02, 0.03), high + np.array([-0.01, 0.03])
@@ -40,7 +42,10 @@ class TopView:
         x, y = np.meshgrid(*np.linspace(self._low, self._high, GRID).T)
         tips = np.stack([x, y, np.full_like(x, goal[2])], axis=-1)[..., :size]
         observations = np.concatenate([tips, 0 * tips, 0 * tips + goal[:size]], axis=-1)
-        return x, y, checkpoint.policy().value(observations)
+        values = checkpoint.policy().value(observations) / self._replay.reward_scale
+        if self._replay.reward == "progress":  # shaping raised V by the distance, in steps
+            values -= distance(tips, goal[:size]) / (self._task.max_speed * self._task.step_seconds)
+        return x, y, values
 
     def value_figure(self, checkpoints: Sequence[Checkpoint]) -> Figure:
         figure, panels = _panels(len(checkpoints), width=4.4)
@@ -48,7 +53,7 @@ class TopView:
             mesh = axes.pcolormesh(*self.values(checkpoint), cmap="viridis", rasterized=True)
             figure.colorbar(mesh, ax=axes, shrink=0.8, label="V")
             self._draw_scene(axes, checkpoint.paths[0], "none", "white")
-            axes.set_title(f"after {checkpoint.episode} episodes")
+            axes.set_title(f"episode {checkpoint.episode}")
         return figure
 
     def path_figure(self, paths: Sequence[tuple[str, Path]]) -> Figure:
@@ -88,7 +93,7 @@ def _panels(count: int, width: float) -> tuple[Figure, list[Axes]]:
 
 
 def board_pictures(config: Config, checkpoint: Checkpoint) -> dict[str, bytes]:
-    view, title = TopView(config), f"after {checkpoint.episode} episodes"
+    view, title = TopView(config), f"episode {checkpoint.episode}"
     return {
         "maps/value": png(view.value_figure([checkpoint]), dpi=80),
         "maps/path": png(view.path_figure([(title, checkpoint.paths[0])]), dpi=80),

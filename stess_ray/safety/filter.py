@@ -106,7 +106,7 @@ class SafetyFilter:
     def tasks(self) -> Mapping[str, AnyTask]:
         return dict(self._tasks)
 
-    def set_stack(self, tasks: Mapping[str, AnyTask | Mapping[str, Any] | None]) -> None:
+    def set_stack(self, tasks: Mapping[str, AnyTask | Mapping[str, Any]]) -> None:
         """Replace all tasks. A stack that is not valid raises and changes nothing."""
         self._tasks = Filter.model_validate({"tasks": dict(tasks)}).tasks
         self._terms = install_stack(self._state, self._tasks, self.config.robot.tool)
@@ -114,7 +114,8 @@ class SafetyFilter:
 
     def set_task(self, name: str, task: AnyTask | Mapping[str, Any] | None) -> None:
         """Add or replace a task, written as in `filter.tasks`. None removes it."""
-        self.set_stack({**self._tasks, name: task})
+        changed = {**self._tasks, name: task}
+        self.set_stack({name: task for name, task in changed.items() if task is not None})
 
     def switch_task(self, name: str, enabled: bool) -> None:
         if name not in self._tasks:
