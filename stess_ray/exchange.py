@@ -44,9 +44,10 @@ class Weights(NamedTuple):
     flat: Array
     """For each layer, its matrix (inputs by outputs) and then its bias."""
     sizes: tuple[int, ...]
-    """The last layer gives V, mu, the logarithms of L's diagonal, and then L below it by rows."""
+    """The last layer gives V, mu, log(L's diagonal - min_diagonal), and L below it by rows."""
     activation: str
     squash_mu: bool
+    min_diagonal: float
 
 
 class ReplaySink(Protocol):

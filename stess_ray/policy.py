@@ -38,7 +38,7 @@ class Policy:
     def cholesky(self, observation: ArrayLike) -> Array:
         """L for one observation. The advantage's curvature is P = L L'."""
         entries = self._head(observation)[1 + self._size :]
-        lower = np.diag(np.exp(entries[: self._size].astype(np.float64)))
+        lower = np.diag(self.weights.min_diagonal + np.exp(entries[: self._size], dtype=np.float64))
         lower[np.tri(self._size, k=-1, dtype=bool)] = entries[self._size :]
         return lower
 

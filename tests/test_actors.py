@@ -14,7 +14,7 @@ COLUMNS = Columns(SPACES)
 
 def constant_weights(observed, *head):
     flat = np.concatenate([np.zeros(observed * len(head)), head], dtype=np.float32)
-    return Weights(0, flat, (observed, len(head)), "relu", False)
+    return Weights(0, flat, (observed, len(head)), "relu", False, 0)
 
 
 class Chunks(list):

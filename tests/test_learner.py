@@ -32,7 +32,7 @@ def random_batches(spaces, count, size=64):
 @devices
 def test_one_update_matches_a_case_worked_by_hand(device):
     """With zero matrices the head is its bias: V = 1, mu = (0.5, 0), L = [[2, 0], [3, 1]]."""
-    settings = "{hidden: [1], gamma: 0.9, tau: 0.25, learning_rate: 0.01, policy_tau: 1}"
+    settings = "{hidden: [1], gamma: 0.9, tau: 0.25, learning_rate: 0.01, min_diagonal: 0}"
     learner, _ = make(1, 2, f"learner={settings}", f"learner.device={device}")
     head = np.array([1, 0.5, 0, np.log(2), 0, 3])
     for network, value in ((learner.online, 1), (learner.target, 10)):

@@ -67,7 +67,7 @@ def test_a_push_is_not_answered_until_the_learner_catches_up():
     from stess_ray.runtime.distributed.hub import Hub  # a plain object here: no Ray is started
 
     spaces = Spaces(-np.ones(1), np.ones(1), np.zeros(3), np.eye(3), 200)
-    first = Weights(0, np.zeros(12), (3, 3), "relu", False)
+    first = Weights(0, np.zeros(12), (3, 3), "relu", False, 0)
 
     async def scenario():
         hub = Hub(load_config("pendulum", ["learner.updates_per_step=1"]), spaces, first)

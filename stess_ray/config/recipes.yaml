@@ -9,6 +9,7 @@ default:
       batch_norm: false
       squash_mu: false
       mu_penalty: 0.1
+      min_diagonal: 0.05
       batch_size: 128
       learning_rate: 2e-3
       final_learning_rate: 1
@@ -26,16 +27,27 @@ default:
       theta: 0.15
       sigma: 0.527  # gives `ou` the same spread as the other strategies
   gymnasium:
-    learner: {updates_per_step: 2, final_learning_rate: 0.1}
+    learner: {updates_per_step: 3, final_learning_rate: 0.05}
+    exploration: {scale: 0.6, final_scale: 0.3, decay_episodes: 10}
   fixed_goal:
-    learner: {gamma: 0.9, updates_per_step: 2}
-    replay: {reward: progress}
+    learner:
+      {min_diagonal: 0.15, gamma: 0.9, updates_per_step: 2, policy_tau: 0.03, final_learning_rate: 0.1}
+    replay: {reward: progress, reward_scale: 0.3, hindsight: 0.4}
+    exploration: {strategy: constrained}
   fixed_goal_sparse:
-    learner: {gamma: 0.98, updates_per_step: 2, policy_tau: 0.02}
+    learner: {min_diagonal: 0.15, gamma: 0.98, updates_per_step: 2, policy_tau: 0.02}
     replay: {reward: steps, reward_scale: 1, hindsight: 0.7}
+    exploration: {strategy: ou, scale: 0.6}
   any_goal:
-    learner: {gamma: 0.97, batch_size: 256, policy_tau: 0.01, final_learning_rate: 0.1}
+    learner:
+      hidden: [96, 96, 96]
+      min_diagonal: 0.25
+      gamma: 0.97
+      batch_size: 256
+      policy_tau: 0.01
+      final_learning_rate: 0.02
     replay: {reward: steps, reward_scale: 1, hindsight: 0.7}
+    exploration: {strategy: ou}
 
 thesis:
   all:
@@ -46,6 +58,7 @@ thesis:
       batch_norm: true
       squash_mu: true
       mu_penalty: 0
+      min_diagonal: 0
       batch_size: 512
       learning_rate: 1e-3
       final_learning_rate: 1
@@ -58,5 +71,8 @@ thesis:
     # The scales that the thesis's code really used, rather than the 0.4 to 0.3 that it meant.
     exploration:
       {strategy: ou, scale: 3.33, final_scale: 2.43, decay_episodes: 300, theta: 0.15, sigma: 0.2}
+  gymnasium:
+    # Not recorded. Table 1's three minutes for 60,000 steps leave room for only one.
+    learner: {updates_per_step: 1}
   any_goal:
     learner: {inputs: [tip, offset]}

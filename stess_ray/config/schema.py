@@ -142,6 +142,7 @@ class Learner(Section):
     batch_norm: bool
     squash_mu: bool
     mu_penalty: NonNegative
+    min_diagonal: NonNegative
     batch_size: Annotated[Count, Field(ge=2, le=65_536)]
     learning_rate: Positive
     final_learning_rate: Fraction

@@ -51,11 +51,11 @@ FULL = Protocol(
 )
 QUICK = Protocol(
     "The quick protocol cuts the thesis recipe from 5 seeds to 3, Pendulum from 300 episodes to "
-    "120, and the scenes from 130 (free), 300 (cylinders), 600 (spheres) and 50 (baseline) "
-    "episodes to 40. " + _OURS,
+    "100, and the scenes from 130 (free), 300 (cylinders), 600 (spheres) and 50 (baseline) "
+    "episodes to 30. " + _OURS,
     seeds=3,
-    pendulum_episodes=120,
-    scene_episodes=dict.fromkeys(_SCENES, 40),
+    pendulum_episodes=100,
+    scene_episodes=dict.fromkeys(_SCENES, 30),
 )
 
 

@@ -73,7 +73,8 @@ class Learner:
             if actions is None:
                 return value, mu
         offset = (mu.clamp(-1, 1) if actions is None else actions) - mu
-        whitened = offset * log_diagonal.exp()
+        # If P could reach 0, mu would get no gradient there ever again.
+        whitened = offset * (log_diagonal.exp() + self._settings.min_diagonal)
         if self._head_sizes[-1]:
             whitened = whitened.addmm(below * (offset @ self._from_rows), self._to_columns)
         return value.sub((whitened * whitened).sum(1, keepdim=True), alpha=0.5), mu
@@ -88,7 +89,14 @@ class Learner:
                 "lower learner.learning_rate or replay.reward_scale"
             )
         sizes = (len(spaces.centre), *self._sizes[1:])
-        return Weights(self.updates, flat, sizes, settings.activation, settings.squash_mu)
+        return Weights(
+            self.updates,
+            flat,
+            sizes,
+            settings.activation,
+            settings.squash_mu,
+            settings.min_diagonal,
+        )
 
     def _update(
         self,

@@ -55,6 +55,7 @@ class Checkpoint(NamedTuple):
             tuple(stored["sizes"].tolist()),
             str(stored["activation"]),
             bool(stored["squash_mu"]),
+            float(stored["min_diagonal"]),
         )
         paths = [
             exchange.Path(*(stored[f"path{index}_{name}"] for name in exchange.Path._fields))
