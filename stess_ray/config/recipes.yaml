@@ -27,8 +27,9 @@ default:
       theta: 0.15
       sigma: 0.527  # gives `ou` the same spread as the other strategies
   gymnasium:
-    learner: {updates_per_step: 3, final_learning_rate: 0.05}
-    exploration: {scale: 0.6, final_scale: 0.3, decay_episodes: 10}
+    learner:
+      {mu_penalty: 0.01, min_diagonal: 0.01, gamma: 0.99, updates_per_step: 3, final_learning_rate: 0.05}
+    exploration: {scale: 0.6, final_scale: 0.6}
   fixed_goal:
     learner:
       {min_diagonal: 0.15, gamma: 0.9, updates_per_step: 2, policy_tau: 0.03, final_learning_rate: 0.1}
