@@ -19,7 +19,7 @@ from stess_ray.report.statistics import first_episode, settled_episode
 from stess_ray.runs.folder import RunFolder
 from stess_ray.seeds import Stream
 
-SEEDS = {"pocket": "100-104", "reach3d": "100-102"}
+SEEDS = {"pendulum": "200-209", "pocket": "100-104", "reach3d": "100-102"}
 TEST_EPISODES = {"pendulum": 100, "pocket": 300, "reach3d": 300}
 TEST_SEED = 1  # tuning looked at the episodes of seed 0
 

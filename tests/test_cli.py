@@ -2,10 +2,13 @@ import csv
 import json
 import shlex
 import shutil
+import signal
+import time
 
 import numpy as np
+import psutil
 import pytest
-from commands import stess
+from commands import STESS, stess
 from matplotlib.image import imread
 
 from stess_ray import ConfigError
@@ -88,6 +91,22 @@ def test_sweep_resumes_and_report_keeps_names_as_text(tmp_path):
     values = np.loadtxt(out / "report/task1-group1-values.csv", delimiter=",", skiprows=1)
     assert values[[0, 1, -1], :2].ravel() == pytest.approx([-0.36, -0.24, -0.35, -0.24, 0.08, 0.2])
     assert (out / "report/task1-curves.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_a_sweep_takes_its_workers_with_it(tmp_path, number):
+    arguments = ["sweep", "pendulum", "train.episodes=999", "--workers", "1", "--out", tmp_path]
+    sweep, deadline = psutil.Popen([*STESS, *map(str, arguments)]), time.monotonic() + 120
+    while not (tmp_path / "seed-0/summary.json").exists() and time.monotonic() < deadline:
+        time.sleep(0.1)
+    workers = sweep.children()
+    sweep.send_signal(number)
+    sweep.wait(30)
+    _, left = psutil.wait_procs(workers, timeout=10)
+    running = [worker for worker in left if worker.status() != psutil.STATUS_ZOMBIE]
+    for worker in running:
+        worker.kill()
+    assert workers and not running and not (tmp_path / "seed-1").exists()
 
 
 def test_seeds_and_combinations(tmp_path):

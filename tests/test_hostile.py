@@ -28,6 +28,11 @@ def test_presets_fail_without_their_obstacle_task(preset, solver):
     assert verify(load_config(preset, off), 150).contacts > 0
 
 
+def test_a_collision_task_that_is_off_fails_even_with_nothing_to_hit():
+    result = verify(load_config("free", ["filter.tasks.obstacles.enabled=false"]), 5)
+    assert result.faults == ["the obstacles task is off"]
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_clutter_at_full_speed(seed):
     result = verify(cluttered_config(seed, 1.0, "rod" if seed > 4 else "hand"), 500)

@@ -1,6 +1,7 @@
 """A Panda in PyBullet, with the table and the obstacles as real bodies."""
 
 import tempfile
+import weakref
 from itertools import combinations
 from pathlib import Path
 
@@ -30,6 +31,7 @@ class SimulatedArm:
 
     def __init__(self, config: Config) -> None:
         self.client = bullet.connect(bullet.DIRECT)
+        self._disconnect = weakref.finalize(self, bullet.disconnect, self.client)
         # Gravity stays off, as the Panda compensates for it by itself.
         bullet.setPhysicsEngineParameter(
             fixedTimeStep=panda.CONTROL_DT, physicsClientId=self.client
@@ -117,9 +119,8 @@ class SimulatedArm:
         bullet.removeBody(body, self.client)
 
     def close(self) -> None:
-        if self.client >= 0:
-            bullet.disconnect(self.client)
-            self.client = -1
+        self._disconnect()
+        self.client = -1  # PyBullet gives the number to its next client
 
     def _read_joints(self) -> None:
         states = bullet.getJointStates(self.robot, _JOINTS, self.client)

@@ -37,7 +37,9 @@ def train(
     from stess_ray.runtime.shared import progress
 
     bar = progress_bar()
-    line = bar.add_task("starting", total=1)
+    line = bar.add_task("starting (the first run also compiles)", total=1)
+    if bar.console.is_terminal:
+        bar.start()
     logged = time.monotonic()
 
     def watch(summary: "Summary") -> None:

@@ -28,7 +28,7 @@ default:
       sigma: 0.527  # gives `ou` the same spread as the other strategies
   gymnasium:
     learner:
-      {mu_penalty: 0.01, min_diagonal: 0.01, gamma: 0.99, updates_per_step: 3, final_learning_rate: 0.05}
+      {mu_penalty: 0.003, min_diagonal: 0.3, gamma: 0.99, updates_per_step: 3, final_learning_rate: 0.05}
     exploration: {scale: 0.6, final_scale: 0.6}
   fixed_goal:
     learner:

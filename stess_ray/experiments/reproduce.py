@@ -16,7 +16,8 @@ from stess_ray.report.page import Page
 from stess_ray.report.statistics import first_episode, settled_episode
 from stess_ray.runs.folder import RunFolder
 
-FIRST_SEED = 100  # the default recipe was tuned on seeds below this
+# The default recipe was tuned on seeds below these.
+FIRST_SEED, FIRST_PENDULUM_SEED = 100, 200
 GOOD_STEPS, GOOD_RETURN = 100, -250
 
 # Table 1, by batch size: episodes to pass -250, mean of the best 100, spikes, minutes.
@@ -64,7 +65,8 @@ def _experiments(protocol: Protocol, out: Path) -> dict[str, list[Job]]:
 
     def add(name: str, preset: str, seeds: int, *overrides: str) -> None:
         config = load_config(preset, overrides)
-        experiments[name] = seeded_jobs(config, range(FIRST_SEED, FIRST_SEED + seeds), out / name)
+        first = FIRST_PENDULUM_SEED if config.gymnasium else FIRST_SEED
+        experiments[name] = seeded_jobs(config, range(first, first + seeds), out / name)
 
     for scene, episodes in protocol.scene_episodes.items():
         budget = f"train={{episodes: {episodes}, eval_every: 2}}"

@@ -5,9 +5,11 @@ import math
 import multiprocessing
 import os
 import re
+import signal
 import tempfile
+import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
 from contextlib import closing
 from itertools import product
 from pathlib import Path
@@ -119,14 +121,16 @@ def _run_in_parallel(jobs: list[Job], workers: int, done: Callable[[Job, str], N
     # A private Ray needs a process that has not loaded Ray before.
     fresh = 1 if any(job.config.ray.actors for job in jobs) else None
     context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(workers, context, max_tasks_per_child=fresh) as pool:
+    with ProcessPoolExecutor(
+        workers, context, _follow_the_sweep, max_tasks_per_child=fresh
+    ) as pool:
         try:
             futures = {pool.submit(_run_job, job): job for job in jobs}
             for future in as_completed(futures):
                 job = futures[future]
                 try:
                     done(job, future.result())
-                except (ConfigError, TrainingError) as error:
+                except (ConfigError, TrainingError, BrokenExecutor) as error:
                     failures.append(f"{job.out}: {error}")
                     done(job, "failed")
         except BaseException:
@@ -135,6 +139,19 @@ def _run_in_parallel(jobs: list[Job], workers: int, done: Callable[[Job, str], N
                 worker.terminate()
             raise
     return failures
+
+
+def _follow_the_sweep() -> None:
+    """A worker that outlived a killed sweep would write into the runs of the next one."""
+
+    def exit_with_parent() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent
+        parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # between runs; the sweep ends its workers
+    threading.Thread(target=exit_with_parent, daemon=True).start()
 
 
 def _run_job(job: Job) -> str:

@@ -31,6 +31,8 @@ def train(
         try:
             runtime.run(recorder, keep_going)
             state = "finished" if keep_going() else "interrupted"
+        except KeyboardInterrupt:
+            state = "interrupted"
         finally:
             recorder.close(state)
     return recorder.summary
@@ -48,9 +50,15 @@ def _paint(config: Config, checkpoint: Checkpoint) -> dict[str, bytes]:
 def _stop_requests() -> Iterator[threading.Event]:
     """Turns signals into a flag, so that a run never stops in the middle of an update or a file."""
     stop = threading.Event()
+
+    def request_stop(number: int, _: object) -> None:
+        if stop.is_set() and number == signal.SIGINT:
+            raise KeyboardInterrupt  # a second Ctrl-C does not wait
+        stop.set()
+
     numbers = (signal.SIGINT, signal.SIGTERM)
     in_main_thread = threading.current_thread() is threading.main_thread()
-    previous = {n: signal.signal(n, lambda *_: stop.set()) for n in numbers if in_main_thread}
+    previous = {n: signal.signal(n, request_stop) for n in numbers if in_main_thread}
     try:
         yield stop
     finally:

@@ -36,6 +36,8 @@ def _per_joint() -> Array:
 
 @dataclass
 class Verification:
+    unguarded: list[str] = field(default_factory=list)
+    """The collision tasks that are off, which is a fault even if nothing was hit."""
     steps: int = 0
     contacts: int = 0
     """Steps with a contact."""
@@ -66,7 +68,7 @@ class Verification:
             ]
         if self.travelled < _LEAST_MOTION * self.commanded:
             faults.append("the arm barely moved")
-        return faults
+        return faults + [f"the {task} task is off" for task in self.unguarded]
 
     def add_joints(self, positions: Array) -> None:
         """One episode's read-back positions, a row per tick, from rest."""
@@ -91,7 +93,8 @@ def verify(
     """An episode depends only on the seed and its number, so `only_episode` replays it exactly."""
     if config.gymnasium:
         raise ConfigError(f"gymnasium: {config.gymnasium} has no arm to verify")
-    result = Verification()
+    on = {task.type for task in config.filter.tasks.values() if task.enabled}
+    result = Verification([task for task in ("obstacles", "self_collision") if task not in on])
     with closing(ReachEnv(config, trace=True)) as env:
         env.safety.step(env.arm.q, env.arm.dq)  # loads the compiled code
         _watch_filter(env, result)
