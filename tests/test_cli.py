@@ -150,6 +150,6 @@ def test_reproduce_covers_section_6_and_compares_with_it(tmp_path, monkeypatch):
     for job in reproduce.plan(reproduce.QUICK, tmp_path):
         shutil.copytree(sample, job.out)
     _, (pendulum, scenes) = reproduce.write_report(reproduce.QUICK, tmp_path)
-    assert (pendulum[0]["episodes_to_pass"], pendulum[0]["published_episodes"]) == ("10 10 10", 90)
-    assert pendulum[0]["seeds_with_spikes"] == "3 of 3"
-    assert (scenes[0]["first"], scenes[0]["from_then_on"]) == ("10 10 10", "never never never")
+    assert (pendulum[0]["episodes_to_pass"], pendulum[0]["published_episodes"]) == ("10 10", 90)
+    assert pendulum[0]["seeds_with_spikes"] == "2 of 2"
+    assert (scenes[0]["first"], scenes[0]["from_then_on"]) == ("10 10", "never never")

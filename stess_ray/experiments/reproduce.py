@@ -51,10 +51,10 @@ FULL = Protocol(
     scene_episodes={"free": 130, "cylinders": 300, "spheres": 600, "baseline": 50},
 )
 QUICK = Protocol(
-    "The quick protocol cuts the thesis recipe from 5 seeds to 3, Pendulum from 300 episodes to "
+    "The quick protocol cuts the thesis recipe from 5 seeds to 2, Pendulum from 300 episodes to "
     "100, and the scenes from 130 (free), 300 (cylinders), 600 (spheres) and 50 (baseline) "
     "episodes to 30. " + _OURS,
-    seeds=3,
+    seeds=2,
     pendulum_episodes=100,
     scene_episodes=dict.fromkeys(_SCENES, 30),
 )
