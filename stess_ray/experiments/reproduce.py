@@ -53,7 +53,7 @@ FULL = Protocol(
 QUICK = Protocol(
     "The quick protocol cuts the thesis recipe from 5 seeds to 2, Pendulum from 300 episodes to "
     "100, and the scenes from 130 (free), 300 (cylinders), 600 (spheres) and 50 (baseline) "
-    "episodes to 30. " + _OURS,
+    "episodes to 30. Pendulum's best 100 are then all 100, so they are not comparable. " + _OURS,
     seeds=2,
     pendulum_episodes=100,
     scene_episodes=dict.fromkeys(_SCENES, 30),

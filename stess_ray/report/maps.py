@@ -53,7 +53,8 @@ class TopView:
             mesh = axes.pcolormesh(*self.values(checkpoint), cmap="viridis", rasterized=True)
             figure.colorbar(mesh, ax=axes, shrink=0.8, label="V")
             self._draw_scene(axes, checkpoint.paths[0], "none", "white")
-            axes.set_title(f"episode {checkpoint.episode}")
+            axes.set(title=f"episode {checkpoint.episode}")
+            axes.set(xlim=(self._low[0], self._high[0]), ylim=(self._low[1], self._high[1]))
         return figure
 
     def path_figure(self, paths: Sequence[tuple[str, Path]]) -> Figure:
