@@ -19,15 +19,16 @@ _PATHS_KEPT = 4
 Controller = Callable[[Array], Array]
 
 
+def training_episodes(config: Config) -> tuple[int, int, Stream]:
+    """An evaluator's arguments for the episodes behind a run's curves."""
+    return config.train.eval_episodes, config.seed, Stream.EVALUATION
+
+
 class Evaluator:
     def __init__(self, config: Config, episodes: int, seed: int, stream: Stream) -> None:
         self._config, self.env = config, make_env(config)
         self.spaces = describe(config, self.env)
         self._seeds = generator(seed, stream).integers(2**63, size=episodes).tolist()
-
-    @classmethod
-    def for_training(cls, config: Config) -> "Evaluator":
-        return cls(config, config.train.eval_episodes, config.seed, Stream.EVALUATION)
 
     def evaluate(self, weights: Weights) -> Evaluation:
         return self.run(Policy(weights, self.spaces.action_low, self.spaces.action_high))
@@ -37,7 +38,7 @@ class Evaluator:
         if self._config.gymnasium:
             return None
         settings = self._config.task
-        task, step_length = GoalTask(settings), settings.max_speed * settings.step_seconds
+        task, step_length = GoalTask(settings), settings.step_length
 
         def toward_goal(observation: Array) -> Array:
             # Half of the way per step near the goal, as the arm needs time to slow down.

@@ -84,6 +84,11 @@ class ReachTask(Section):
     def step_seconds(self) -> float:
         return self.ticks_per_step * panda.CONTROL_DT
 
+    @property
+    def step_length(self) -> float:
+        """Metres per axis that one step at action 1 covers."""
+        return self.max_speed * self.step_seconds
+
     @model_validator(mode="after")
     def _ordered(self) -> Self:
         low, high = self.region_low, self.region_high

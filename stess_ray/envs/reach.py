@@ -92,7 +92,7 @@ class ReachEnv(gymnasium.Env[Any, Array]):
         remaining = distance(*(p[:size].astype(np.float32) for p in (self._tip, self._goal)))
         contact = audit.contacts > 0
         success = bool(self.task.reached(remaining)) and not contact
-        executed = (self._tip - before)[:size] / (settings.step_seconds * settings.max_speed)
+        executed = (self._tip - before)[:size] / settings.step_length
         info = self._info(audit, positions) | {
             "is_success": success,
             "executed_action": executed,

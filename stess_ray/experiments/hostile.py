@@ -16,7 +16,7 @@ class HostilePolicy:
         self._world, self._size = env.safety.world, env.config.task.dimensions
         task = env.config.task
         # Long enough to cross 40 cm and then lean on what is there.
-        self._longest_burst = 6 + int(0.4 / (task.max_speed * task.step_seconds))
+        self._longest_burst = 6 + int(0.4 / task.step_length)
 
     def actions(self) -> Iterator[Array]:
         tactics: list[Callable[[], Iterator[Array]]]

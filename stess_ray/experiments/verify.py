@@ -140,7 +140,7 @@ def _run_episode(
 ) -> None:
     rng = np.random.default_rng([env.config.seed, episode])
     task, positions = env.config.task, [_reset(env, episode, rng)["q"]]
-    step_length = task.max_speed * task.step_seconds
+    step_length = task.step_length
     for step, action in enumerate(islice(HostilePolicy(env, rng).actions(), steps)):
         info = env.step(action)[-1]
         after_step(info)

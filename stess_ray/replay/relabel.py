@@ -11,7 +11,7 @@ from stess_ray.exchange import Columns
 class Relabeller:
     def __init__(self, config: Config, columns: Columns) -> None:
         self._settings, self._columns, self._task = config.replay, columns, GoalTask(config.task)
-        self._step_length = config.task.max_speed * config.task.step_seconds
+        self._step_length = config.task.step_length
         # In steps. Twice what never arriving costs, or a contact would be a way out.
         self._contact_cost = 2 / (1 - config.learner.gamma)
 

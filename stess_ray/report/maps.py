@@ -44,7 +44,7 @@ class TopView:
         observations = np.concatenate([tips, 0 * tips, 0 * tips + goal[:size]], axis=-1)
         values = checkpoint.policy().value(observations) / self._replay.reward_scale
         if self._replay.reward == "progress":  # shaping raised V by the distance, in steps
-            values -= distance(tips, goal[:size]) / (self._task.max_speed * self._task.step_seconds)
+            values -= distance(tips, goal[:size]) / self._task.step_length
         return x, y, values
 
     def value_figure(self, checkpoints: Sequence[Checkpoint]) -> Figure:

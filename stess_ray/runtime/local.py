@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from stess_ray.actors.actor import Actor
-from stess_ray.actors.evaluator import Evaluator
+from stess_ray.actors.evaluator import Evaluator, training_episodes
 from stess_ray.config import Config
 from stess_ray.replay import Replay
 from stess_ray.runs.recorder import Recorder
@@ -21,7 +21,7 @@ class LocalRuntime:
         self._train = config.train
         self._actor = Actor(config, 0)
         self.spaces = self._actor.spaces
-        self._evaluator = Evaluator.for_training(config)
+        self._evaluator = Evaluator(config, *training_episodes(config))
         self._replay = Replay(config, self.spaces)
 
         from stess_ray.learner import Learner  # a bad scene is refused before torch has to load

@@ -9,14 +9,13 @@ from typing import Any
 import ray
 from ray.exceptions import RayError, RayTaskError
 
-from stess_ray.actors.evaluator import Evaluator
+from stess_ray.actors.evaluator import Evaluator, training_episodes
 from stess_ray.config import Config, ConfigError
 from stess_ray.exchange import Spaces, TrainingError, Weights
 from stess_ray.runs.recorder import Moment, Recorder
 from stess_ray.runtime.distributed.hub import Hub
 from stess_ray.runtime.distributed.workers import ActorWorker, LearnerWorker
 from stess_ray.runtime.shared import allowance, evaluation_due, progress
-from stess_ray.seeds import Stream
 
 _START_SECONDS = 600
 _POLL_SECONDS = 0.2
@@ -48,8 +47,7 @@ class RayRuntime:
 
         self._learner = start(LearnerWorker, config, spaces, num_gpus=gpus)
         self._actors = [start(ActorWorker, config, index) for index in range(config.ray.actors)]
-        episodes = config.train.eval_episodes
-        self._evaluator = start(Evaluator, config, episodes, config.seed, Stream.EVALUATION)
+        self._evaluator = start(Evaluator, config, *training_episodes(config))
         weights = ray.get(self._learner.start.remote(), timeout=_START_SECONDS)
         self._hub = start(Hub, config, spaces, weights, max_concurrency=2 * len(self._actors) + 100)
         ray.get([actor.join.remote(self._hub) for actor in self._actors], timeout=_START_SECONDS)
