@@ -1,13 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: train test lint
+.PHONY: train test test-cluster lint system-packages
 
 train: .venv/installed
 	$(BIN)/stess train cylinders
 
-test: .venv/installed-dev
-	$(BIN)/pytest -q -n 2
+test: system-packages
+	$(BIN)/pytest -q -n 2 -m 'not cluster and not ros'
+	$(BIN)/pytest -q -m ros
+
+test-cluster: system-packages
+	$(BIN)/pytest -q -m cluster
+
+system-packages: .venv/installed-dev
+	scripts/system_packages.sh
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -3,21 +3,13 @@
 import signal
 import sys
 
-from stess_ray.cli import experiments, inspection, training
+from stess_ray.cli import experiments, inspection, policies, training
 from stess_ray.cli.common import app, errors
 from stess_ray.config import ConfigError
 from stess_ray.exchange import TrainingError
 
-for _command in (
-    training.train,
-    training.evaluate,
-    inspection.show,
-    inspection.verify,
-    experiments.sweep,
-    experiments.report,
-    experiments.reproduce,
-):
-    app.command("eval" if _command is training.evaluate else None)(_command)
+for _module in (training, policies, inspection, experiments):
+    app.add_typer(_module.commands)
 
 
 def main() -> None:

@@ -1,7 +1,7 @@
 """Arguments and printing that the commands share."""
 
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -57,3 +57,10 @@ def print_table(columns: Iterable[str], rows: Iterable[Sequence[str]]) -> None:
 
 def command_line(*words: str | Path) -> str:
     return shlex.join(map(str, words))
+
+
+def in_words(figures: Mapping[str, float | None]) -> str:
+    words = f"return {figures['return_mean']:.1f}"
+    if figures["success_rate"] is None:
+        return words
+    return f"success {figures['success_rate']:.0%}, {figures['steps_mean']:.1f} steps, {words}"

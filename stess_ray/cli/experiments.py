@@ -14,8 +14,10 @@ if TYPE_CHECKING:
 
 Folder = Annotated[Path, typer.Option(help="Finished runs in this folder are not repeated.")]
 Workers = Annotated[int | None, typer.Option(min=1, help="Runs at once. By default, one per core.")]
+commands = typer.Typer()
 
 
+@commands.command()
 def sweep(
     source: ConfigArgument,
     out: Folder,
@@ -33,6 +35,7 @@ def sweep(
     console.print(f"Next: {command_line('stess', 'report', out)}")
 
 
+@commands.command()
 def report(
     paths: Annotated[
         list[Path], typer.Argument(metavar="RUN_OR_DIR...", help="Runs, or folders of them.")
@@ -52,6 +55,7 @@ def report(
     console.print(f"The report is {page.save()}")
 
 
+@commands.command()
 def reproduce(
     out: Folder,
     quick: Annotated[bool, typer.Option("--quick", help="Under an hour on 2 cores.")] = False,

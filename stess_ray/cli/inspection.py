@@ -21,8 +21,10 @@ if TYPE_CHECKING:
     from stess_ray.experiments.verify import Verification
 
 _PICTURE_SUFFIXES = (".png", ".pdf", ".svg")
+commands = typer.Typer()
 
 
+@commands.command()
 def show(
     source: ConfigArgument,
     overrides: Overrides = None,
@@ -52,6 +54,7 @@ def show(
     console.print(f"{len(config.scene.obstacles)} obstacles, margin {margin:g} mm. Picture: {out}")
 
 
+@commands.command()
 def verify(
     source: ConfigArgument,
     overrides: Overrides = None,

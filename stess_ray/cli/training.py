@@ -1,10 +1,8 @@
-"""`stess train` and `stess eval`."""
+"""`stess train`."""
 
-import json
 import math
 import sys
 import time
-from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
 from shutil import which
@@ -12,15 +10,24 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stess_ray.cli.common import ConfigArgument, Overrides, command_line, console, progress_bar
+from stess_ray.cli.common import (
+    ConfigArgument,
+    Overrides,
+    command_line,
+    console,
+    in_words,
+    progress_bar,
+)
 from stess_ray.config import load_config
 
 if TYPE_CHECKING:
     from stess_ray.runs.recorder import Summary
 
 _LOG_SECONDS = 30
+commands = typer.Typer()
 
 
+@commands.command()
 def train(
     source: ConfigArgument,
     overrides: Overrides = None,
@@ -60,25 +67,6 @@ def train(
         raise typer.Exit(130)
 
 
-def evaluate(
-    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")],
-    episodes: Annotated[int, typer.Option(min=1, max=1_000_000)] = 10,
-    seed: Annotated[int, typer.Option(min=0, help="Chooses the episodes.")] = 0,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
-) -> None:
-    """Run a trained policy without noise, on episodes that training has not seen."""
-    from stess_ray.experiments.trained import evaluate_run
-
-    evaluation = evaluate_run(run, episodes, seed)
-    figures = evaluation.figures() | {"episodes": episodes, "contacts": evaluation.contacts}
-    figures["least_clearance"] = min(episode.clearance for episode in evaluation.episodes)
-    known = {name: value if math.isfinite(value) else None for name, value in figures.items()}
-    if as_json:
-        print(json.dumps(known))
-    else:
-        console.print(f"{episodes} episodes: {_in_words(known)}, {evaluation.contacts} contacts")
-
-
 def _status(summary: "Summary") -> str:
     figures = summary.final or {}
     if (success := figures.get("success_rate")) is not None:
@@ -86,13 +74,6 @@ def _status(summary: "Summary") -> str:
     else:
         result = f"return {figures.get('return_mean', math.nan):.0f}"
     return f"episode {summary.episodes}, {result}, contacts {summary.contacts}"
-
-
-def _in_words(figures: Mapping[str, float | None]) -> str:
-    words = f"return {figures['return_mean']:.1f}"
-    if figures["success_rate"] is None:
-        return words
-    return f"success {figures['success_rate']:.0%}, {figures['steps_mean']:.1f} steps, {words}"
 
 
 def _program(name: str) -> str:
@@ -109,9 +90,9 @@ def _print_result(summary: "Summary", out: Path) -> None:
         f"{summary.env_steps} steps and {summary.wall_s:.0f} s, with {summary.contacts} contacts."
     )
     if summary.final:
-        console.print(f"Last evaluation: {_in_words(summary.final)}")
+        console.print(f"Last evaluation: {in_words(summary.final)}")
     if summary.straight_line:
-        console.print(f"Straight line:   {_in_words(summary.straight_line)}")
+        console.print(f"Straight line:   {in_words(summary.straight_line)}")
     console.print(f"The results are in {out}. Next:")
     console.print("  " + command_line(_program("stess"), "eval", out))
     console.print("  " + command_line(_program("stess"), "report", out))

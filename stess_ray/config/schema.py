@@ -19,6 +19,7 @@ from stess_ray.config.fields import (
     Section,
     Whole,
 )
+from stess_ray.config.franka import Franka
 from stess_ray.config.shapes import MAX_OBSTACLES, Box, Obstacle
 from stess_ray.config.tasks import Action, AnyTask, JointLimits, Obstacles, SelfCollision
 
@@ -198,6 +199,7 @@ class Config(Section):
     replay: Replay
     exploration: Exploration
     ray: Ray = Ray()
+    franka: Franka = Franka()
 
     @model_validator(mode="after")
     def _goals_need_the_panda(self) -> Self:

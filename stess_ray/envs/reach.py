@@ -45,7 +45,7 @@ class ReachEnv(gymnasium.Env[Any, Array]):
         self.safety = SafetyFilter(self.config)
         self.control_dt = self.safety.control_dt
         self._planner = EpisodePlanner(self.safety)
-        self.arm: Arm = SimulatedArm(self.config)
+        self.arm = self._open_arm()
         self._trace, self._goal_dict = trace, goal_dict
         self._size = self.config.task.dimensions
         self.action_space = spaces.Box(-1, 1, (self._size,), np.float32)
@@ -61,28 +61,17 @@ class ReachEnv(gymnasium.Env[Any, Array]):
         """`options` may give the tip's `start` and `goal`, three numbers each."""
         super().reset(seed=seed)
         options = options or {}
-        self.safety.reset()
-        self.arm.reset(self._planner.start(self.np_random, options.get("start")))
+        positions = self._move_to(self._planner.start(self.np_random, options.get("start")))
         self._tip, velocity = self.safety.world.tip(self.arm.q, self.arm.dq)
         self._goal = self._planner.goal(self.np_random, options.get("goal"), self._tip)
         self._steps = 0
-        return self._observation(velocity), self._info(self.arm.audit(), [self.arm.q])
+        return self._observation(velocity), self._info(self.arm.audit(), positions)
 
     def step(self, action: ArrayLike) -> tuple[Any, float, bool, bool, Info]:
         if self._steps is None:
             raise gymnasium.error.ResetNeeded("call reset before step")
         settings, arm, size = self.config.task, self.arm, self._size
-        action = np.array(action, dtype=np.float64)
-        blocked_by: dict[str, None] = {}
-        positions, status = [], "ok"
-        for _ in range(settings.ticks_per_step):
-            command = self.safety.step(arm.q, arm.dq, action)
-            arm.apply(command.ddq)
-            positions.append(arm.q)
-            for name in command.blocked_by:
-                blocked_by[name] = None
-            if command.status != "ok":
-                status = command.status
+        positions, blocked_by, status = self._drive(np.array(action, dtype=np.float64))
         self._steps += 1
 
         before, audit = self._tip, arm.audit()
@@ -96,12 +85,36 @@ class ReachEnv(gymnasium.Env[Any, Array]):
         info = self._info(audit, positions) | {
             "is_success": success,
             "executed_action": executed,
-            "blocked_by": tuple(blocked_by),
+            "blocked_by": blocked_by,
             "status": status,
         }
         terminated = success or contact
         truncated = self._steps >= settings.max_steps and not terminated
         return observation, float(self.task.reward(remaining, contact)), terminated, truncated, info
+
+    def _open_arm(self) -> Arm:
+        return SimulatedArm(self.config)
+
+    def _move_to(self, q: Array) -> list[Array]:
+        """Bring the arm to rest at `q`. Returns the joints after each tick."""
+        self.safety.reset()
+        self.arm.reset(q)
+        return [self.arm.q]
+
+    def _drive(self, action: Array) -> tuple[list[Array], tuple[str, ...], str]:
+        """One step's ticks: the joints after each, the tasks that blocked, and the status."""
+        settings, arm = self.config.task, self.arm
+        blocked_by: dict[str, None] = {}
+        positions, status = [], "ok"
+        for _ in range(settings.ticks_per_step):
+            command = self.safety.step(arm.q, arm.dq, action)
+            arm.apply(command.ddq)
+            positions.append(arm.q)
+            for name in command.blocked_by:
+                blocked_by[name] = None
+            if command.status != "ok":
+                status = command.status
+        return positions, tuple(blocked_by), status
 
     def _compute_reward(self, achieved_goal: Array, desired_goal: Array, info: Any) -> Any:
         """The reward for other goals, one or a batch, as hindsight relabelling needs it."""
