@@ -1,15 +1,23 @@
 """What actors, replay, learner and run folders pass to each other. Only arrays and numbers."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from itertools import pairwise
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from stess_ray.arrays import Array
 
+State = dict[str, Any]
+"""What a part needs to go on where it was: arrays and JSON's types, nested at will."""
+
 
 class TrainingError(RuntimeError):
     """A run cannot go on. The message says why."""
+
+
+class EpisodeAbandoned(Exception):
+    """An environment could not finish a step, but can be reset."""
 
 
 class Spaces(NamedTuple):
@@ -48,6 +56,15 @@ class Weights(NamedTuple):
     activation: str
     squash_mu: bool
     min_diagonal: float
+
+    def layers(self) -> list[tuple[Array, Array]]:
+        """Each layer's matrix and bias."""
+        layers, rest = [], self.flat
+        for inputs, outputs in pairwise(self.sizes):
+            size = inputs * outputs
+            layers.append((rest[:size].reshape(inputs, outputs), rest[size : size + outputs]))
+            rest = rest[size + outputs :]
+        return layers
 
 
 class ReplaySink(Protocol):

@@ -1,7 +1,5 @@
 """The NAF network in NumPy, for everything that only reads it."""
 
-from itertools import pairwise
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -15,10 +13,7 @@ class Policy:
     def __init__(self, weights: Weights, action_low: Array, action_high: Array) -> None:
         self.weights, self._size = weights, len(action_low)
         self._middle, self._half = (action_high + action_low) / 2, (action_high - action_low) / 2
-        self._layers, rest = [], weights.flat
-        for inputs, outputs in pairwise(weights.sizes):
-            matrix, bias, rest = np.split(rest, [inputs * outputs, (inputs + 1) * outputs])
-            self._layers.append((matrix.reshape(inputs, outputs), bias))
+        self._layers = weights.layers()
 
     def __call__(self, observation: ArrayLike) -> Array:
         return self.to_environment(self.mu(observation))

@@ -69,20 +69,20 @@ def test_the_numpy_policy_matches_torch(device, recipe, acted):
 
     rng = np.random.default_rng(2)
     observations, actions = rng.normal(size=(50, 6)), rng.uniform(-1, 1, (50, acted))
-    inputs = learner._tensor((observations - spaces.centre) @ spaces.scaling)
-    head = learner.online(inputs, training=False).detach().cpu().numpy()
+    inputs = learner._tensor((observations - spaces.centre) @ spaces.scaling).T
+    head = learner.online(inputs, training=False).detach().cpu().numpy().T
     mu = np.tanh(head[:, 1 : 1 + acted]) if recipe == "thesis" else head[:, 1 : 1 + acted]
     np.testing.assert_allclose(policy(observations), 2 * mu.clip(-1, 1), atol=1e-4)
     np.testing.assert_allclose(policy.value(observations), head[:, 0], atol=1e-4)
     if recipe == "default":
         q = (
-            learner.q_values(learner._tensor(head), learner._tensor(actions))[0]
+            learner.q_values(learner._tensor(head.T), learner._tensor(actions.T))[0]
             .detach()
             .cpu()
             .numpy()
         )
         for observation, offset, value, found in zip(
-            observations, actions - mu, head[:, 0], q, strict=True
+            observations, actions - mu, head[:, 0], q.T, strict=True
         ):
             lower = policy.cholesky(observation)
             assert found[0] == pytest.approx(
@@ -107,3 +107,56 @@ def test_a_diverged_learner_gives_no_weights():
 def test_cuda_without_a_gpu_is_refused():
     with pytest.raises(ConfigError, match=r"learner\.device"):
         make(3, 1, "learner.device=cuda")
+
+
+@needs_gpu
+@pytest.mark.parametrize("recipe", ["default", "thesis"])
+def test_the_cuda_graph_learns_what_the_cpu_does(recipe):
+    def trained(device):
+        overrides = f"recipe={recipe}", f"learner.device={device}", "learner.policy_tau=0.5"
+        learner, spaces = make(6, 3, *overrides, "learner.final_learning_rate=0.1", scaled=True)
+        for part, batches in enumerate(np.split(random_batches(spaces, 12), 3)):
+            learner.step(batches, part / 2)
+        return learner.weights().flat
+
+    assert np.abs(trained("cuda") - trained("cpu")).mean() < 1e-5
+
+
+@devices
+@pytest.mark.parametrize("recipe", ["default", "thesis"])
+def test_a_restored_learner_goes_on_exactly(device, recipe):
+    overrides = f"recipe={recipe}", f"learner.device={device}", "learner.policy_tau=0.1"
+    (first, spaces), (second, _) = make(6, 2, *overrides), make(6, 2, *overrides)
+    before, after = np.split(random_batches(spaces, 10), 2)
+    first.step(before)
+    state = first.state()
+    first.step(after)
+    second.step(after)  # on CUDA, restoring must reach into the captured graph
+    second.restore(state)
+    assert second.step(after).updates == 10
+    assert second.weights().flat.tobytes() == first.weights().flat.tobytes()
+
+
+@devices
+def test_starting_from_weights_gives_the_same_policy(device):
+    (first, spaces), (second, _) = (
+        make(6, 2, f"learner.device={device}", scaled=True) for _ in range(2)
+    )
+    first.step(random_batches(spaces, 20))
+    second.start_from(first.weights())
+    np.testing.assert_allclose(second.weights().flat, first.weights().flat, atol=1e-5)
+
+
+def test_the_gradient_is_that_of_the_written_out_loss():
+    learner, spaces = make(3, 2, "learner={mu_penalty: 0.7, hidden: [5], device: cpu}")
+    learner.online.flat.mul_(12)  # so that mu passes 1 for some rows
+    columns, batch = Columns(spaces), random_batches(spaces, 1)
+    rows = torch.tensor(batch[0].T)
+    ahead, _ = learner.q_values(learner.target(rows[columns.next_observation], False), None)
+    targets = rows[columns.reward] + 0.99 * (1 - rows[columns.terminal]) * ahead
+    q, mu = learner.q_values(learner.online(rows[columns.observation], True), rows[columns.action])
+    assert 0.1 < (mu.abs() > 1).float().mean() < 0.9
+    loss = ((q - targets) ** 2).mean() + 0.7 * ((mu.abs() - 1).relu() ** 2).mean()
+    expected = torch.cat([g.ravel() for g in torch.autograd.grad(loss, learner.online.parameters)])
+    learner.step(batch)
+    assert 10 * learner.state()["first_moment"] == pytest.approx(expected.numpy(), rel=1e-3)
