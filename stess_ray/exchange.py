@@ -74,7 +74,7 @@ class ReplaySink(Protocol):
 
 class WeightSource(Protocol):
     def newer_than(self, version: int) -> Weights | None:
-        """Never blocks."""
+        """The newest weights, unless they are of `version`. Never blocks."""
 
 
 @dataclass

@@ -1,14 +1,11 @@
-import asyncio
 import json
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 from commands import STESS, run_isolated
 
-from stess_ray import load_config, load_policy
-from stess_ray.exchange import Columns, Spaces, Weights
+from stess_ray import load_policy
 from stess_ray.runs.folder import RunFolder
 
 pytestmark = pytest.mark.ray
@@ -61,23 +58,3 @@ def test_ctrl_c_keeps_the_policy_and_leaves_no_process(tmp_path):
     assert (seen["status"], seen["left"]) == (130, []), output
     assert seen["with_torch"] == ["ray::LearnerWorker"]
     assert run.summary["state"] == "interrupted" and load_policy(tmp_path).weights.version > 0
-
-
-def test_a_push_is_not_answered_until_the_learner_catches_up():
-    from stess_ray.runtime.distributed.hub import Hub  # a plain object here: no Ray is started
-
-    spaces = Spaces(-np.ones(1), np.ones(1), np.zeros(3), np.eye(3), 200)
-    first = Weights(0, np.zeros(12), (3, 3), "relu", False, 0)
-
-    async def scenario():
-        hub = Hub(load_config("pendulum", ["learner.updates_per_step=1"]), spaces, first)
-        push = asyncio.create_task(hub.push(np.zeros((400, Columns(spaces).width)), 0))
-        await asyncio.sleep(0.05)
-        assert not push.done()
-        await hub.publish(first._replace(version=5))
-        await hub.publish(first._replace(version=4))
-        while await hub.sample() is not None:
-            pass
-        assert (await push).version == 5
-
-    asyncio.run(scenario())

@@ -110,7 +110,7 @@ def test_checkpoints_that_are_damaged_or_hold_code_are_refused(tmp_path):
     train(load_config("pendulum", ["train={steps: 5, eval_episodes: 1}"]), tmp_path)
     file = RunFolder(tmp_path).latest_policy
     arrays, content = dict(np.load(file)), file.read_bytes()
-    for changes, message in (({"flat": np.array([print])}, "readable"), ({"format": 2}, "later")):
+    for changes, message in (({"flat": np.array([print])}, "readable"), ({"format": 99}, "later")):
         np.savez(file, **arrays | changes)
         with pytest.raises(ConfigError, match=message):
             load_policy(tmp_path)

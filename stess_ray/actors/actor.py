@@ -1,63 +1,103 @@
 """The acting loop: newest weights in, chunks of transitions out."""
 
+import math
+from typing import Any
+
+import gymnasium
 import numpy as np
 
 from stess_ray.actors.exploration import STRATEGIES
 from stess_ray.actors.tally import tally
+from stess_ray.arrays import Array
 from stess_ray.config import Config
 from stess_ray.envs import make_env
 from stess_ray.envs.spaces import describe
-from stess_ray.exchange import Columns, Episode, ReplaySink, WeightSource
+from stess_ray.exchange import Columns, Episode, EpisodeAbandoned, ReplaySink, State, WeightSource
 from stess_ray.policy import Policy
 from stess_ray.seeds import Stream, generator
 
 _CHUNK_STEPS = 10
-_HINDSIGHT_CHUNK_STEPS = 500  # a transition finds its future goals within its own chunk
+_LONGEST_CHUNK = 500
+
+
+def _chunk_steps(config: Config) -> int:
+    """Short, to keep the weights fresh; but as long as possible where that gains nothing."""
+    ratio = config.learner.updates_per_step
+    if config.replay.hindsight or not ratio:  # a transition finds its goals within its own chunk
+        return _LONGEST_CHUNK
+    return min(math.ceil(_CHUNK_STEPS / min(ratio, 1)), _LONGEST_CHUNK)
 
 
 class Actor:
-    def __init__(self, config: Config, index: int) -> None:
-        self.env = make_env(config)
+    """`stream` chooses its random numbers. An `env` that is given stays its caller's to close."""
+
+    def __init__(
+        self, config: Config, stream: int, env: gymnasium.Env[Any, Any] | None = None
+    ) -> None:
+        self.env, self._owns_env = env or make_env(config), env is None
         self.spaces = describe(config, self.env)
         self._columns = Columns(self.spaces)
-        self._rng = generator(config.seed, Stream.ACTOR, index)
+        self._rng = generator(config.seed, Stream.ACTOR, stream)
         strategy = STRATEGIES[config.exploration.strategy]
         self._explorer = strategy(config.exploration, self.env, self._rng)
-        self._chunk_steps = _HINDSIGHT_CHUNK_STEPS if config.replay.hindsight else _CHUNK_STEPS
+        self._chunk_steps = _chunk_steps(config)
         self._episode: Episode | None = None
         self.version = -1
 
     def step(
         self, replay: ReplaySink, weights: WeightSource, most_steps: int, episode_number: int
     ) -> tuple[int, Episode | None]:
-        """Collect one chunk. Returns its length, and the episode if it ended."""
+        """Collect one chunk. Returns its length, and the episode if it ended.
+
+        If the environment raises, the steps before that one are stored all the same.
+        """
         if newer := weights.newer_than(self.version):
             self._policy = Policy(newer, self.spaces.action_low, self.spaces.action_high)
             self.version = newer.version
-        if self._episode is None:
-            self._episode = Episode()
-            self._observation, _ = self.env.reset(seed=int(self._rng.integers(2**63)))
-            self._explorer.begin_episode(episode_number)
+        chunk = np.empty((min(most_steps, self._chunk_steps), self._columns.width), np.float32)
+        steps, ended = 0, None
+        try:
+            if self._episode is None:
+                self._begin_episode(episode_number)
+            while steps < len(chunk) and not ended:
+                ended = self._act(chunk[steps])
+                steps += 1
+        except EpisodeAbandoned:
+            self._episode = None
+        finally:
+            replay.add(chunk[:steps])
+        return steps, ended
 
-        episode, columns = self._episode, self._columns
-        chunk = np.empty((min(most_steps, self._chunk_steps), columns.width), np.float32)
-        steps_before = episode.steps
-        for row in chunk:
-            action = self._explorer.act(self._policy, self._observation)
-            row[columns.observation] = self._observation
-            self._observation, reward, terminated, truncated, info = self.env.step(
-                self._policy.to_environment(action)
-            )
-            row[columns.next_observation] = self._observation
-            row[columns.action] = self._explorer.action_to_store(action, info)
-            row[columns.reward :] = reward, terminated, info.get("contacts", 0) > 0
-            tally(episode, reward, info)
-            if terminated or truncated:
-                self._episode = None
-                break
-        steps = episode.steps - steps_before
-        replay.add(chunk[:steps])
-        return steps, None if self._episode else episode
+    def state(self) -> State:
+        """It is whole only between episodes."""
+        return {"rng": self._rng.bit_generator.state}
+
+    def restore(self, state: State) -> None:
+        self._rng.bit_generator.state = state["rng"]
 
     def close(self) -> None:
-        self.env.close()
+        if self._owns_env:
+            self.env.close()
+
+    def _begin_episode(self, number: int) -> None:
+        self._observation, _ = self.env.reset(seed=int(self._rng.integers(2**63)))
+        self._explorer.begin_episode(number)
+        self._episode = Episode()
+
+    def _act(self, row: Array) -> Episode | None:
+        """Take one step into `row`. Returns the episode if it ended."""
+        episode, columns = self._episode, self._columns
+        assert episode
+        action = self._explorer.act(self._policy, self._observation)
+        row[columns.observation] = self._observation
+        self._observation, reward, terminated, truncated, info = self.env.step(
+            self._policy.to_environment(action)
+        )
+        row[columns.next_observation] = self._observation
+        row[columns.action] = self._explorer.action_to_store(action, info)
+        row[columns.reward :] = reward, terminated, info.get("contacts", 0) > 0
+        tally(episode, reward, info)
+        if not (terminated or truncated):
+            return None
+        self._episode = None
+        return episode

@@ -1,7 +1,9 @@
 """Runs a policy without noise, always on the same episodes."""
 
 from collections.abc import Callable
+from typing import Any
 
+import gymnasium
 import numpy as np
 
 from stess_ray.actors.tally import tally
@@ -25,8 +27,15 @@ def training_episodes(config: Config) -> tuple[int, int, Stream]:
 
 
 class Evaluator:
-    def __init__(self, config: Config, episodes: int, seed: int, stream: Stream) -> None:
-        self._config, self.env = config, make_env(config)
+    def __init__(
+        self,
+        config: Config,
+        episodes: int,
+        seed: int,
+        stream: Stream,
+        env: gymnasium.Env[Any, Any] | None = None,
+    ) -> None:
+        self._config, self.env = config, env or make_env(config)
         self.spaces = describe(config, self.env)
         self._seeds = generator(seed, stream).integers(2**63, size=episodes).tolist()
 

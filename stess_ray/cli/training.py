@@ -1,8 +1,12 @@
-"""`stess train`."""
+"""`stess train`, `stess resume` and `stess join`."""
 
 import math
+import os
+import socket
 import sys
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from shutil import which
@@ -18,12 +22,16 @@ from stess_ray.cli.common import (
     in_words,
     progress_bar,
 )
-from stess_ray.config import load_config
+from stess_ray.config import Config, load_config
 
 if TYPE_CHECKING:
-    from stess_ray.runs.recorder import Summary
+    from stess_ray.runs.summary import Summary
+    from stess_ray.runtime.distributed.guest import Visit
 
 _LOG_SECONDS = 30
+
+JobOption = Annotated[str, typer.Option(help="The job's ray.job.")]
+AddressOption = Annotated[str, typer.Option(help="Of the Ray that it runs on: auto or HOST:PORT.")]
 commands = typer.Typer()
 
 
@@ -34,13 +42,75 @@ def train(
     out: Annotated[
         Path | None, typer.Option(help="A new run folder. By default, runs/NAME-NUMBER.")
     ] = None,
+    or_resume: Annotated[
+        bool, typer.Option("--or-resume", help="If --out holds this run already, continue it.")
+    ] = False,
 ) -> None:
-    """Train a policy. Ctrl-C stops early and keeps it."""
-    config = load_config(source, overrides or ())
-    folders = (Path("runs", f"{Path(source).stem}-{number}") for number in count(1))
-    out = out or next(folder for folder in folders if not folder.exists())
-
+    """Train a policy. Ctrl-C stops early, with a checkpoint."""
     from stess_ray.experiments import training
+
+    config = load_config(source, overrides or ())
+    run_training(
+        training.train_or_resume if or_resume else training.train,
+        config,
+        out or unused_folder(Path("runs"), source),
+    )
+
+
+@commands.command()
+def resume(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")],
+    overrides: Overrides = None,
+) -> None:
+    """Continue a run from its newest checkpoint. A larger train.episodes extends a finished one."""
+    from stess_ray.experiments import training
+    from stess_ray.runs.folder import RunFolder
+
+    config = load_config(RunFolder.open(run).config, overrides or ())
+    run_training(training.resume, config, run)
+
+
+@commands.command()
+def join(
+    source: ConfigArgument,
+    job: JobOption,
+    overrides: Overrides = None,
+    address: AddressOption = "auto",
+    label: Annotated[
+        str | None, typer.Option(help="Names this actor's curves. By default, HOST-PID.")
+    ] = None,
+) -> None:
+    """Add a simulated actor to a running job, until the job ends or Ctrl-C."""
+    from stess_ray.experiments.joining import join_job
+
+    label = label or f"{socket.gethostname()[:50]}-{os.getpid()}"
+    print_visit(join_job(load_config(source, overrides or ()), address, job, label))
+
+
+def print_visit(visit: "Visit") -> None:
+    """Exits with 130 after an interrupt."""
+    ending = "Left the job" if visit.interrupted else "The job has ended"
+    console.print(f"{ending}. This actor sent {visit.episodes} episodes and {visit.steps} steps.")
+    if visit.interrupted:
+        raise typer.Exit(130)
+
+
+def run_training(train: Callable[..., "Summary"], config: Config, out: Path) -> None:
+    """Call `train(config, out, watch)` under a progress bar. Exits with 130 after an interrupt."""
+    with _progress(config) as watch:
+        summary = train(config, out, watch)
+    _print_result(summary, out)
+    if summary.state == "interrupted":
+        raise typer.Exit(130)
+
+
+def unused_folder(parent: Path, source: str) -> Path:
+    folders = (parent / f"{Path(source).stem}-{number}" for number in count(1))
+    return next(folder for folder in folders if not folder.exists())
+
+
+@contextmanager
+def _progress(config: Config) -> Iterator[Callable[["Summary"], None]]:
     from stess_ray.runtime.shared import progress
 
     bar = progress_bar()
@@ -58,13 +128,10 @@ def train(
             logged = time.monotonic()
 
     try:
-        summary = training.train(config, out, watch)
+        yield watch
     finally:
         if bar.live.is_started:
             bar.stop()
-    _print_result(summary, out)
-    if summary.state == "interrupted":
-        raise typer.Exit(130)
 
 
 def _status(summary: "Summary") -> str:
@@ -93,7 +160,13 @@ def _print_result(summary: "Summary", out: Path) -> None:
         console.print(f"Last evaluation: {in_words(summary.final)}")
     if summary.straight_line:
         console.print(f"Straight line:   {in_words(summary.straight_line)}")
+    if summary.restarts:
+        replaced = ", ".join(f"{worker} {times}" for worker, times in summary.restarts.items())
+        lost = f"{summary.lost_steps} steps, and {summary.lost_updates} updates that were redone"
+        console.print(f"Restarts: {replaced}. Lost: {lost}.")
     console.print(f"The results are in {out}. Next:")
+    if summary.state == "interrupted":
+        console.print("  " + command_line(_program("stess"), "resume", out))
     console.print("  " + command_line(_program("stess"), "eval", out))
     console.print("  " + command_line(_program("stess"), "report", out))
     console.print("  " + command_line(_program("tensorboard"), "--logdir", out / "tensorboard"))

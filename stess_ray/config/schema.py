@@ -2,6 +2,7 @@
 
 from collections import Counter
 from itertools import pairwise
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, field_validator, model_validator
@@ -132,6 +133,13 @@ class Train(Section):
     steps: Count | None = None
     eval_every: Count = 1
     eval_episodes: Count = 1
+    checkpoint_seconds: NonNegative = 60.0
+    start_from: str | None = None
+
+    @field_validator("start_from")
+    @classmethod
+    def _from_anywhere(cls, run: str | None) -> str | None:
+        return run and str(Path(run).expanduser().absolute())
 
     @model_validator(mode="after")
     def _has_an_end(self) -> Self:
@@ -184,6 +192,15 @@ class Exploration(Section):
 class Ray(Section):
     actors: Annotated[Whole, Field(le=1024)] = 0
     address: str = "local"
+    job: Annotated[str, Field(min_length=1)] | None = None
+    cpus_per_actor: Annotated[Number, Field(ge=0.01)] | None = None
+    wait_seconds: Positive = 120.0
+
+    @model_validator(mode="after")
+    def _guests_can_reach_it(self) -> Self:
+        if self.job and self.address == "local":
+            raise ValueError("nobody can join a job on a private Ray; set ray.address=auto")
+        return self
 
 
 class Config(Section):

@@ -6,7 +6,6 @@ import multiprocessing
 import os
 import re
 import signal
-import tempfile
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
@@ -22,7 +21,7 @@ from stess_ray.config import Config, ConfigError, load_config
 from stess_ray.config.documents import parse_yaml
 from stess_ray.envs import make_env
 from stess_ray.exchange import TrainingError
-from stess_ray.experiments.training import train
+from stess_ray.experiments.training import train_or_resume
 from stess_ray.runs.folder import RunFolder
 
 MAX_RUNS = 10_000
@@ -84,7 +83,6 @@ def run_jobs(
             if is_finished:
                 done(job, "already finished")
             else:
-                _set_aside(job.out, out)
                 waiting.append(job)
         return _run_in_parallel(waiting, workers or len(os.sched_getaffinity(0)), done)
 
@@ -101,18 +99,11 @@ def _choices(setting: str) -> list[str]:
 
 def _is_finished(job: Job) -> bool:
     folder = RunFolder(job.out)
-    if not folder.summary_file.exists():
+    if not folder.exists():
         return False
     if folder.config != job.config:
         raise ConfigError(f"{job.out}: holds a run with other settings; choose another --out")
     return folder.summary["state"] == "finished"
-
-
-def _set_aside(run: Path, out: Path) -> None:
-    """An unfinished run starts again, and what it wrote is kept where reports do not look."""
-    if run.exists():
-        (out / ".unfinished").mkdir(exist_ok=True)
-        run.rename(Path(tempfile.mkdtemp(dir=out / ".unfinished"), run.name))
 
 
 def _run_in_parallel(jobs: list[Job], workers: int, done: Callable[[Job, str], None]) -> list[str]:
@@ -155,6 +146,6 @@ def _follow_the_sweep() -> None:
 
 
 def _run_job(job: Job) -> str:
-    if train(job.config, job.out).state == "interrupted":
+    if train_or_resume(job.config, job.out).state == "interrupted":
         os._exit(130)  # the run is saved; returning would make this worker take the next job
     return "finished"

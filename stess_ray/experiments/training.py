@@ -1,41 +1,147 @@
-"""One training run, from a configuration to a run folder."""
+"""One training run, from a configuration or a checkpoint to a run folder."""
 
-import signal
-import threading
+import errno
+import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
 from functools import partial
 from os import PathLike
+from typing import Any
 
-from stess_ray.config import Config
-from stess_ray.runs.checkpoints import Checkpoint
+import gymnasium
+
+from stess_ray.config import Config, ConfigError, dump_config
+from stess_ray.config.comparison import differences
+from stess_ray.exchange import State, TrainingError
+from stess_ray.experiments.signals import stop_requests
+from stess_ray.runs.checkpoints import Checkpoint, require_known_format
+from stess_ray.runs.files import write_atomically
 from stess_ray.runs.folder import RunFolder
-from stess_ray.runs.recorder import Recorder, Summary
-from stess_ray.runtime import open_runtime
+from stess_ray.runs.origin import original_weights
+from stess_ray.runs.recorder import Recorder
+from stess_ray.runs.summary import Summary
+from stess_ray.runtime import Runtime, open_runtime
+
+Watcher = Callable[[Summary], None]
+
+CHANGEABLE = (
+    *("train", "ray", "franka", "exploration", "filter.solver", "learner.device"),
+    *("learner.learning_rate", "learner.final_learning_rate", "learner.tau"),
+)
+"""The keys that leave the stored networks, transitions and counters valid."""
+
+_log = logging.getLogger(__name__)
 
 
 def train(
-    config: Config, out: str | PathLike[str], watch: Callable[[Summary], None] = lambda _: None
+    config: Config,
+    out: str | PathLike[str],
+    watch: Watcher = lambda _: None,
+    env: gymnasium.Env[Any, Any] | None = None,
+    on_stop: Callable[[], None] | None = None,
 ) -> Summary:
-    """Train into the new folder `out`. Ctrl-C or SIGTERM ends it early and keeps the policy."""
+    """Train into the new folder `out`. Ctrl-C or SIGTERM ends it early, with a checkpoint.
+
+    With `env`, one process explores there; evaluations stay in simulation. `on_stop` is called
+    from the signal's handler.
+    """
     folder = RunFolder(out)
     folder.require_unused()
-    with open_runtime(config) as runtime, _stop_requests() as stop:
-        recorder = Recorder(folder, config, runtime.spaces, partial(_paint, config))
+    start = {"origin": original_weights(config)}
+    with open_runtime(config, start, env) as runtime, _writing(folder), folder.create(config):
+        return _run(folder, config, runtime, start, watch, on_stop)
+
+
+def resume(config: Config, run: str | PathLike[str], watch: Watcher = lambda _: None) -> Summary:
+    """Continue from the newest whole checkpoint. `config` is the run's own, or differs in the
+    `CHANGEABLE` keys."""
+    folder = RunFolder.open(run)
+    with _writing(folder), folder.lock():
+        require_known_format(folder.summary_file, folder.summary["format"])
+        stopped = Summary(**folder.summary)
+        if stopped.state == "finished" and config == folder.config:
+            return stopped
+        start = _starting_point(folder, config, stopped)
+        with open_runtime(config, start, None) as runtime:
+            write_atomically(folder.config_file, dump_config(config).encode())
+            return _run(folder, config, runtime, start, watch, None)
+
+
+def train_or_resume(
+    config: Config, out: str | PathLike[str], watch: Watcher = lambda _: None
+) -> Summary:
+    """For schedulers that run the same command again after a failure."""
+    return (resume if RunFolder(out).exists() else train)(config, out, watch)
+
+
+def _starting_point(folder: RunFolder, config: Config, stopped: Summary) -> State:
+    start = folder.states.load()
+    if not start and (stopped.checkpoints or stopped.format == 1):
+        raise ConfigError(
+            f"{folder.path}: holds a policy but no checkpoints/state-*.npz to continue from; "
+            "begin a new run from its weights with train.start_from"
+        )
+    before = Config.model_validate(start["config"]) if start else folder.config
+    if found := differences(before, config, apart_from=CHANGEABLE):
+        raise ConfigError(
+            f"{folder.path} cannot continue with these settings: {found}. "
+            f"Only these can change: {', '.join(CHANGEABLE)}"
+        )
+    if "learner" not in start:
+        start["origin"] = original_weights(config)
+    summary = start.setdefault("summary", asdict(Summary()))
+    note = {
+        "episode": summary["episodes"],
+        "dropped_steps": max(stopped.env_steps - summary["env_steps"], 0),
+        "dropped_contacts": max(stopped.contacts - summary["contacts"], 0),
+        "changes": differences(folder.config, config),
+    }
+    summary["resumes"] = [*stopped.resumes, note]
+    dropped = f"; {note['dropped_steps']} later steps are dropped" if note["dropped_steps"] else ""
+    _log.warning("Continuing after episode %d%s", summary["episodes"], dropped)
+    return start
+
+
+def _run(
+    folder: RunFolder,
+    config: Config,
+    runtime: Runtime,
+    start: State,
+    watch: Watcher,
+    on_stop: Callable[[], None] | None,
+) -> Summary:
+    with stop_requests(on_stop) as stop:
+        recorder = Recorder(folder, config, runtime.spaces, partial(_paint, config), start)
 
         def keep_going() -> bool:
             watch(recorder.summary)
             return not stop.is_set()
 
-        state = "failed"
         try:
-            runtime.run(recorder, keep_going)
-            state = "finished" if keep_going() else "interrupted"
+            state = "finished" if runtime.run(recorder, keep_going) else "interrupted"
         except KeyboardInterrupt:
             state = "interrupted"
-        finally:
-            recorder.close(state)
+        except BaseException:
+            with suppress(OSError):  # the first error says more
+                recorder.close("failed")
+            raise
+        recorder.close(state)
+        watch(recorder.summary)
     return recorder.summary
+
+
+@contextmanager
+def _writing(folder: RunFolder) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        advice = "Earlier checkpoints are whole: make room, then use stess resume"
+        raise TrainingError(
+            f"{folder.path}: the disk is full. {advice if folder.exists() else 'Make room'}"
+        ) from None
 
 
 def _paint(config: Config, checkpoint: Checkpoint) -> dict[str, bytes]:
@@ -44,23 +150,3 @@ def _paint(config: Config, checkpoint: Checkpoint) -> dict[str, bytes]:
     from stess_ray.report.maps import board_pictures  # Matplotlib is slow to import
 
     return board_pictures(config, checkpoint)
-
-
-@contextmanager
-def _stop_requests() -> Iterator[threading.Event]:
-    """Turns signals into a flag, so that a run never stops in the middle of an update or a file."""
-    stop = threading.Event()
-
-    def request_stop(number: int, _: object) -> None:
-        if stop.is_set() and number == signal.SIGINT:
-            raise KeyboardInterrupt  # a second Ctrl-C does not wait
-        stop.set()
-
-    numbers = (signal.SIGINT, signal.SIGTERM)
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    previous = {n: signal.signal(n, request_stop) for n in numbers if in_main_thread}
-    try:
-        yield stop
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)

@@ -4,7 +4,7 @@ import numpy as np
 
 from stess_ray.arrays import Array
 from stess_ray.config import Config
-from stess_ray.exchange import Columns, Spaces
+from stess_ray.exchange import Columns, Spaces, State
 from stess_ray.replay.limiter import RateLimiter
 from stess_ray.replay.relabel import Relabeller
 from stess_ray.seeds import Stream, generator
@@ -20,23 +20,32 @@ class Replay:
         self._batch_size, self._hindsight = config.learner.batch_size, config.replay.hindsight
         self._relabeller = Relabeller(config, columns)
         self._rng = generator(config.seed, Stream.REPLAY)
+        self.stored = 0
+        """All transitions that this ring has taken in. The limiter also counts lost ones."""
         self.limiter = RateLimiter(config.learner.updates_per_step, self._batch_size)
 
     def __len__(self) -> int:
-        return min(self.limiter.transitions, self._capacity)
+        return min(self.stored, self._capacity)
+
+    @property
+    def owed(self) -> int:
+        """The batches that can be sampled now."""
+        return self.limiter.owed if self.stored >= self._batch_size else 0
 
     def add(self, chunk: Array) -> None:
         """Copy in consecutive transitions of one episode, over the oldest ones."""
         offsets = np.arange(len(chunk))
-        slots = (self.limiter.transitions + offsets) % self._capacity
+        slots = (self.stored + offsets) % self._capacity
         self._rows[slots], self._followers[slots] = chunk, offsets[::-1]
+        self.stored += len(chunk)
         self.limiter.transitions += len(chunk)
 
     def sample(self, most_batches: int) -> Array | None:
         """As many batches as the limiter allows, by batch, row and column; or None."""
-        batches = self.limiter.take(min(most_batches, max(_ROWS_PER_CALL // self._batch_size, 1)))
+        batches = min(self.owed, most_batches, max(_ROWS_PER_CALL // self._batch_size, 1))
         if not batches:
             return None
+        self.limiter.updates += batches
         picks = self._rng.integers(len(self), size=(batches, self._batch_size))
         rows = self._rows.take(picks, axis=0)
         if share := round(self._hindsight * self._batch_size):
@@ -50,3 +59,18 @@ class Replay:
             rows[:, :share] = relabelled.reshape(batches, share, -1)
         self._relabeller.set_rewards(rows.reshape(-1, rows.shape[-1]))
         return rows
+
+    def state(self) -> State:
+        """Its arrays are views, which the next `add` changes."""
+        arrays = {"rows": self._rows[: len(self)], "followers": self._followers[: len(self)]}
+        return arrays | {"stored": self.stored, "rng": self._rng.bit_generator.state}
+
+    def restore(self, state: State | None, transitions: int, updates: int) -> None:
+        """The run's counters may be ahead of `state`."""
+        self.limiter.transitions, self.limiter.updates = transitions, updates
+        if state:
+            self.stored, self._rng.bit_generator.state = state["stored"], state["rng"]
+            self._rows[: len(self)], self._followers[: len(self)] = (
+                state["rows"],
+                state["followers"],
+            )

@@ -9,9 +9,5 @@ class RateLimiter:
     @property
     def owed(self) -> int:
         """Updates that the transitions so far have earned and the learner has not taken."""
-        return int(self._ratio * max(self.transitions - self._warmup, 0)) - self.updates
-
-    def take(self, most: int) -> int:
-        granted = min(self.owed, most)
-        self.updates += granted
-        return granted
+        earned = int(self._ratio * max(self.transitions - self._warmup, 0))
+        return max(earned - self.updates, 0)

@@ -1,7 +1,6 @@
 """A policy on disk: plain arrays in an .npz file, so that loading never executes code."""
 
 import io
-import zipfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +11,12 @@ from stess_ray.arrays import Array
 from stess_ray.config import ConfigError
 from stess_ray.policy import Policy
 from stess_ray.runs import FORMAT_VERSION
-from stess_ray.runs.files import write_atomically
+from stess_ray.runs.files import replacing
+
+
+def require_known_format(path: Path, version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise ConfigError(f"{path}: format {version} is from a later release; upgrade stess_ray")
 
 
 class Checkpoint(NamedTuple):
@@ -32,20 +36,19 @@ class Checkpoint(NamedTuple):
         arrays |= self.weights._asdict() | {"paths": len(self.paths)}
         for index, walked in enumerate(self.paths):
             arrays |= {f"path{index}_{name}": part for name, part in walked._asdict().items()}
-        content = io.BytesIO()
-        np.savez(content, **arrays)
-        write_atomically(path, content.getvalue())
+        with replacing(path) as file:
+            np.savez(file, **arrays)
 
     @classmethod
     def load(cls, path: Path) -> "Checkpoint":
         try:
             with np.load(io.BytesIO(path.read_bytes()), allow_pickle=False) as stored:
-                version = int(stored["format"])
-                if version <= FORMAT_VERSION:
-                    return cls._from_arrays(stored)
-        except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+                require_known_format(path, int(stored["format"]))
+                return cls._from_arrays(stored)
+        except ConfigError:
+            raise
+        except Exception as error:  # damage shows as nearly any kind
             raise ConfigError(f"{path}: not a readable checkpoint ({error})") from None
-        raise ConfigError(f"{path}: format {version} is from a later release; upgrade stess_ray")
 
     @classmethod
     def _from_arrays(cls, stored: Any) -> "Checkpoint":

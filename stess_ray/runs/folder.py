@@ -2,18 +2,25 @@
 
 import csv
 import json
-from collections.abc import Iterable
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from filelock import FileLock, Timeout
 
 from stess_ray.arrays import Array
-from stess_ray.config import Config, ConfigError, load_config
+from stess_ray.config import Config, ConfigError, dump_config, load_config
 from stess_ray.config.documents import read_text
 from stess_ray.runs.checkpoints import Checkpoint
+from stess_ray.runs.files import write_atomically
+from stess_ray.runs.states import StateFiles
+from stess_ray.runs.summary import Summary
 
 EVALUATION_COLUMNS = (
     *("episode", "env_steps", "wall_s"),
@@ -33,17 +40,55 @@ class RunFolder:
         self.episodes_file = self.path / "episodes.csv"
         self.tensorboard, self.checkpoints = self.path / "tensorboard", self.path / "checkpoints"
         self.latest_policy = self.checkpoints / "policy.npz"
+        self.states = StateFiles(self.checkpoints)
 
     @classmethod
     def open(cls, path: str | PathLike[str]) -> "RunFolder":
         folder = cls(path)
-        if not folder.summary_file.is_file():
+        if not folder.exists():
             raise ConfigError(f"{path}: not a run folder, as it has no summary.json")
         return folder
 
+    def exists(self) -> bool:
+        return self.summary_file.is_file()
+
     def require_unused(self) -> None:
-        if self.path.exists() and (not self.path.is_dir() or any(self.path.iterdir())):
+        if self.exists():
+            raise ConfigError(
+                f"{self.path}: already exists; choose another --out, or use stess resume"
+            )
+        if self.path.exists() and (not self.path.is_dir() or any(self.path.glob("[!.]*"))):
             raise ConfigError(f"{self.path}: already exists; choose another --out")
+
+    @contextmanager
+    def create(self, config: Config) -> Iterator[None]:
+        """Make the folder and hold its lock. A new folder appears with all that resuming needs."""
+        # One that the user made may be a mount or a link, and cannot be renamed onto.
+        draft = self
+        if not self.path.exists():
+            draft = RunFolder(self.path.with_name(f".{secrets.token_hex(8)}.partial"))
+        try:
+            draft.path.mkdir(parents=True, exist_ok=True)
+        except (PermissionError, FileExistsError, NotADirectoryError) as error:
+            raise ConfigError(f"{self.path}: {error.strerror}; choose another --out") from None
+        with draft.lock():
+            try:
+                self.require_unused()
+                write_atomically(draft.config_file, dump_config(config).encode())
+                write_atomically(draft.summary_file, Summary().as_json())
+                if draft is not self:
+                    draft.path.rename(self.path)
+            finally:
+                if draft is not self:
+                    shutil.rmtree(draft.path, ignore_errors=True)
+            yield
+
+    def lock(self) -> AbstractContextManager[Any]:
+        """The right to write. It ends with the process, however that ends."""
+        try:
+            return FileLock(self.path / ".lock").acquire(blocking=False)
+        except Timeout:
+            raise ConfigError(f"{self.path}: another process is writing this run") from None
 
     def snapshot(self, episode: int) -> Path:
         return self.checkpoints / f"episode-{episode:07d}.npz"

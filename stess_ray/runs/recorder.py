@@ -1,44 +1,28 @@
 """Counts what happens in a run, and writes it to the run folder as it happens."""
 
-import json
 import math
 import time
-from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from collections.abc import Callable
+from dataclasses import asdict
 from typing import NamedTuple
 
-from stess_ray.config import Config, ConfigError, dump_config
-from stess_ray.exchange import Episode, Evaluation, LearnerReport, Spaces, Weights
+from stess_ray.config import Config
+from stess_ray.exchange import Episode, Evaluation, LearnerReport, Spaces, State, Weights
 from stess_ray.runs import FORMAT_VERSION
 from stess_ray.runs.board import Board
 from stess_ray.runs.checkpoints import Checkpoint
-from stess_ray.runs.files import write_atomically
+from stess_ray.runs.files import sync, write_atomically
 from stess_ray.runs.folder import EPISODE_COLUMNS, EVALUATION_COLUMNS, RunFolder
+from stess_ray.runs.summary import Summary
+from stess_ray.runs.table import Table
 
+FIRST_GUEST = 1024
+"""In episodes.csv, the number of the first actor that joined by itself."""
 _RATE_SECONDS = 1.0
+_CHECKPOINT_SHARE = 0.05  # of the time, at most
 
 Painter = Callable[[Checkpoint], dict[str, bytes]]
 """Draws PNG pictures of a policy, by TensorBoard tag."""
-
-
-@dataclass
-class Summary:
-    """summary.json"""
-
-    format: int = FORMAT_VERSION
-    state: str = "running"
-    episodes: int = 0
-    env_steps: int = 0
-    updates: int = 0
-    replay_size: int = 0
-    contacts: int = 0
-    """Episodes that ended in a contact, in training and in evaluation."""
-    training_contacts: int = 0
-    least_clearance: float | None = None
-    wall_s: float = 0.0
-    final: dict[str, float | None] | None = None
-    straight_line: dict[str, float | None] | None = None
 
 
 class Moment(NamedTuple):
@@ -48,66 +32,99 @@ class Moment(NamedTuple):
 
 
 class Recorder:
-    def __init__(self, folder: RunFolder, config: Config, spaces: Spaces, paint: Painter) -> None:
-        self.folder, self._spaces, self._paint = folder, spaces, paint
-        self._capacity = config.replay.capacity
-        try:
-            folder.checkpoints.mkdir(parents=True)  # fails if another process took the folder
-        except OSError as error:
-            raise ConfigError(f"{folder.path}: {error.strerror}; choose another --out") from None
-        write_atomically(folder.config_file, dump_config(config).encode())
-        _append_row(folder.evaluations_file, EVALUATION_COLUMNS)
-        _append_row(folder.episodes_file, EPISODE_COLUMNS)
-        self._board = Board(folder.tensorboard)
-        self.summary = Summary()
-        self._began = time.monotonic()
-        self._last_rates = (0.0, 0, 0)
-        self._evaluations = self._lag = 0
+    """Goes on from `saved`, and takes out of the folder whatever was recorded after that."""
+
+    def __init__(
+        self, folder: RunFolder, config: Config, spaces: Spaces, paint: Painter, saved: State
+    ) -> None:
+        self.folder, self._config, self._spaces, self._paint = folder, config, spaces, paint
+        summary = self.summary = Summary(**saved.get("summary", {}))
+        summary.state, summary.format = "running", FORMAT_VERSION
+        rows = saved.get("rows", {"episodes": 0, "evaluations": 0})
+        self._episodes = Table(folder.episodes_file, EPISODE_COLUMNS, rows["episodes"])
+        self._evaluations = Table(folder.evaluations_file, EVALUATION_COLUMNS, rows["evaluations"])
+        self._last_evaluated = saved.get("last_evaluated")
+        folder.checkpoints.mkdir(exist_ok=True)
+        for snapshot in folder.snapshots():
+            if snapshot > folder.snapshot(summary.episodes):
+                snapshot.unlink()
+        self._board = Board(folder.tensorboard, summary.env_steps + 1 if "rows" in saved else 0)
+        self._began = time.monotonic() - summary.wall_s
+        self._next_checkpoint = time.monotonic() + config.train.checkpoint_seconds
+        self._last_rates = (summary.wall_s, summary.env_steps, summary.updates)
+        self._lag = 0
         self._learner: LearnerReport | None = None
         self._save_summary()
 
     def now(self) -> Moment:
         return Moment(self.summary.episodes, self.summary.env_steps, time.monotonic() - self._began)
 
-    def collected(self, actor: int, steps: int, episode: Episode | None, version: int) -> None:
-        """An actor took `steps` with weights of `version`, and perhaps ended an episode."""
+    def collected(
+        self, actor: int | str, steps: int, episode: Episode | None, version: int
+    ) -> None:
+        """An actor took `steps` with weights of `version`, and perhaps ended an episode.
+
+        A guest is known by its label, and any other actor by its number.
+        """
         summary = self.summary
         summary.env_steps += steps
-        summary.replay_size = min(summary.env_steps, self._capacity)
+        self._count_replay()
         self._lag = max(self._lag, summary.updates - version)
         if episode:
             summary.episodes += 1
             summary.training_contacts += episode.contacts > 0
-            self._note_safety([episode])
-            figures = {
-                "return": episode.total_reward,
-                "steps": episode.steps,
-                "success": None if episode.success is None else int(episode.success),
-                "contact": int(episode.contacts > 0),
-                "intervened": episode.blocked_steps / episode.steps,
-                "clearance": episode.clearance,
-            }
-            _append_row(self.folder.episodes_file, [*self.now(), actor, *figures.values()])
-            self._board.scalars("train", figures, summary.env_steps)
+            self.audited([episode])
+            self._write_episode(actor, episode)
         if self.now().wall_s - self._last_rates[0] >= _RATE_SECONDS:
             self._write_rates()
 
     def learned(self, report: LearnerReport) -> None:
         self._learner, self.summary.updates = report, report.updates
 
+    def audited(self, episodes: list[Episode]) -> None:
+        """Every episode counts for safety, also one that is on no curve."""
+        summary = self.summary
+        for episode in episodes:
+            summary.contacts += episode.contacts > 0
+            least = math.inf if summary.least_clearance is None else summary.least_clearance
+            if episode.clearance < least:
+                summary.least_clearance = episode.clearance
+
+    def lost(self, steps: int = 0, updates: int = 0, worker: str | None = None) -> None:
+        summary = self.summary
+        summary.lost_steps += steps
+        summary.lost_updates += updates
+        summary.updates -= updates
+        if worker:
+            summary.restarts[worker] = summary.restarts.get(worker, 0) + 1
+        self._count_replay()
+        figures = {"lost_steps": summary.lost_steps, "lost_updates": summary.lost_updates}
+        figures["restarts"] = sum(summary.restarts.values())
+        self._board.scalars("faults", figures, summary.env_steps)
+        self._save_summary()
+
     def compared(self, straight_line: Evaluation | None) -> None:
         if straight_line:
             self.summary.straight_line = _without_nan(straight_line.figures())
 
+    @property
+    def has_evaluated(self) -> bool:
+        return self._last_evaluated is not None
+
+    @property
+    def is_evaluated(self) -> bool:
+        """Whether nothing has happened since the last evaluation."""
+        return self._last_evaluated == [self.summary.env_steps, self.summary.updates]
+
     def evaluated(self, at: Moment, weights: Weights, evaluation: Evaluation, last: bool) -> None:
-        figures = evaluation.figures()
+        figures, number = evaluation.figures(), self._evaluations.rows
         self.summary.final = _without_nan(figures)
-        self._note_safety(evaluation.episodes)
-        _append_row(self.folder.evaluations_file, [*at, *figures.values()])
+        self._last_evaluated = [at.env_steps, weights.version]
+        self.audited(evaluation.episodes)
+        self._evaluations.append([*at, *figures.values()])
         self._board.scalars("eval", figures, at.env_steps)
 
         checkpoint = self.keep(weights, at.episode, evaluation)
-        number, self._evaluations = self._evaluations, self._evaluations + 1
         # Ever sparser, so that a long run's snapshots and pictures grow only as a logarithm.
         if last or number % 2 ** max(number.bit_length() - 5, 0) == 0:
             checkpoint.save(self.folder.snapshot(at.episode))
@@ -123,18 +140,57 @@ class Recorder:
         checkpoint.save(self.folder.latest_policy)
         return checkpoint
 
+    @property
+    def checkpoint_due(self) -> bool:
+        return time.monotonic() >= self._next_checkpoint
+
+    def checkpoint(self, parts: State) -> None:
+        """Save the states of the runtime's parts, together with the counters."""
+        began = time.monotonic()
+        tables = {"episodes": self._episodes, "evaluations": self._evaluations}
+        for table in tables.values():
+            sync(table.path)
+        counters = {"wall_s": self.now().wall_s, "checkpoints": self.summary.checkpoints + 1}
+        own = {
+            "config": self._config.model_dump(mode="json"),
+            "summary": asdict(self.summary) | counters,
+            "rows": {name: table.rows for name, table in tables.items()},
+            "last_evaluated": self._last_evaluated,
+        }
+        self.folder.states.save(parts | own)
+        self.summary.checkpoints += 1
+        self._save_summary()
+        pause = (time.monotonic() - began) / _CHECKPOINT_SHARE
+        self._next_checkpoint = began + max(self._config.train.checkpoint_seconds, pause)
+
     def close(self, state: str) -> None:
         self.summary.state = state
-        self._write_rates()
-        self._board.close()
+        try:
+            self._write_rates()
+        finally:
+            self._board.close()
 
-    def _note_safety(self, episodes: list[Episode]) -> None:
+    def _count_replay(self) -> None:
+        stored = self.summary.env_steps - self.summary.lost_steps
+        self.summary.replay_size = min(stored, self._config.replay.capacity)
+
+    def _write_episode(self, actor: int | str, episode: Episode) -> None:
         summary = self.summary
-        for episode in episodes:
-            summary.contacts += episode.contacts > 0
-            least = math.inf if summary.least_clearance is None else summary.least_clearance
-            if episode.clearance < least:
-                summary.least_clearance = episode.clearance
+        figures = {
+            "return": episode.total_reward,
+            "steps": episode.steps,
+            "success": None if episode.success is None else int(episode.success),
+            "contact": int(episode.contacts > 0),
+            "intervened": episode.blocked_steps / episode.steps,
+            "clearance": episode.clearance,
+        }
+        self._board.scalars("train", figures, summary.env_steps)
+        if isinstance(actor, str):
+            self._board.scalars(f"guest-{actor}", figures, summary.env_steps)
+            if actor not in summary.guests:
+                summary.guests.append(actor)
+            actor = FIRST_GUEST + summary.guests.index(actor)
+        self._episodes.append([*self.now(), actor, *figures.values()])
 
     def _write_rates(self) -> None:
         summary, (seconds, steps, updates) = self.summary, self._last_rates
@@ -142,7 +198,7 @@ class Recorder:
         elapsed = self._last_rates[0] - seconds
         rates = {
             "steps_per_second": (summary.env_steps - steps) / elapsed,
-            "updates_per_second": (summary.updates - updates) / elapsed,
+            "updates_per_second": max(summary.updates - updates, 0) / elapsed,
             "policy_lag": self._lag,
         }
         self._lag = 0
@@ -154,20 +210,8 @@ class Recorder:
 
     def _save_summary(self) -> None:
         self.summary.wall_s = round(self.now().wall_s, 3)
-        write_atomically(
-            self.folder.summary_file, json.dumps(asdict(self.summary), indent=2).encode()
-        )
+        write_atomically(self.folder.summary_file, self.summary.as_json())
 
 
 def _without_nan(figures: dict[str, float]) -> dict[str, float | None]:
     return {name: None if math.isnan(value) else value for name, value in figures.items()}
-
-
-def _append_row(path: Path, values: Iterable[str | float | None]) -> None:
-    def cell(value: str | float | None) -> str:
-        if isinstance(value, float):
-            return f"{value:.8g}"
-        return "nan" if value is None else str(value)
-
-    with path.open("a", encoding="utf-8") as file:
-        file.write(",".join(map(cell, values)) + "\n")

@@ -1,55 +1,96 @@
 """Actor, replay and learner take turns in one process. A seed repeats exactly."""
 
 from collections.abc import Callable
+from typing import Any
+
+import gymnasium
 
 from stess_ray.actors.actor import Actor
 from stess_ray.actors.evaluator import Evaluator, training_episodes
 from stess_ray.config import Config
+from stess_ray.exchange import State
 from stess_ray.replay import Replay
 from stess_ray.runs.recorder import Recorder
-from stess_ray.runtime.shared import (
-    BATCHES_PER_CALL,
-    WeightBoard,
-    allowance,
-    evaluation_due,
-    progress,
-)
+from stess_ray.runtime import shared
+from stess_ray.runtime.shared import Candidate, allowance, evaluation_due, progress
 
 
 class LocalRuntime:
-    def __init__(self, config: Config) -> None:
-        self._train = config.train
-        self._actor = Actor(config, 0)
+    """It stops and saves only between episodes, where no simulator holds any state."""
+
+    def __init__(self, config: Config, start: State, env: gymnasium.Env[Any, Any] | None) -> None:
+        self._train, self._waiting = config.train, shared.waiting_candidates(start)
+        env_steps = start.get("summary", {}).get("env_steps", 0)
+        self._actor = Actor(config, shared.actor_stream(0, env_steps), env)
         self.spaces = self._actor.spaces
         self._evaluator = Evaluator(config, *training_episodes(config))
+        self._learner = shared.make_learner(config, self.spaces, start)
+        self._board = shared.WeightBoard(self._learner.weights())
         self._replay = Replay(config, self.spaces)
+        self._replay.restore(start.pop("replay", None), env_steps, self._learner.updates)
+        if "actor" in start:
+            self._actor.restore(start["actor"])
 
-        from stess_ray.learner import Learner  # a bad scene is refused before torch has to load
+    def run(self, recorder: Recorder, keep_going: Callable[[], bool]) -> bool:
+        train, summary = self._train, recorder.summary
+        if summary.straight_line is None:
+            recorder.compared(self._evaluator.straight_line())
+        for candidate in self._waiting:  # left by Ray, as are any updates still owed
+            self._evaluate(recorder, candidate)
+        if not recorder.has_evaluated:
+            self._evaluate(recorder)
+        self._learn(recorder)
 
-        self._learner = Learner(config.learner, self.spaces, config.seed)
-        self._board = WeightBoard(self._learner.weights())
-
-    def run(self, recorder: Recorder, keep_going: Callable[[], bool]) -> None:
-        train, summary, actor = self._train, recorder.summary, self._actor
-        recorder.compared(self._evaluator.straight_line())
-        self._evaluate(recorder, last=False)
-        while most_steps := allowance(train, summary, self.spaces.max_steps, []):
-            if not keep_going():
-                recorder.keep(self._board.latest, summary.episodes, None)
-                return
-            steps, episode = actor.step(self._replay, self._board, most_steps, summary.episodes)
-            recorder.collected(0, steps, episode, actor.version)
-            while (batches := self._replay.sample(BATCHES_PER_CALL)) is not None:
-                recorder.learned(self._learner.step(batches, progress(train, summary)))
-            self._board.publish(self._learner.weights())
-            if episode and evaluation_due(train, summary):
-                self._evaluate(recorder, last=False)
-        self._evaluate(recorder, last=True)
+        while progress(train, summary) < 1 and keep_going():
+            if self._explore(recorder) and evaluation_due(train, summary):
+                self._evaluate(recorder)
+            if recorder.checkpoint_due:
+                self._checkpoint(recorder)
+        finished = progress(train, summary) == 1
+        if finished and not recorder.is_evaluated:
+            self._evaluate(recorder, last=True)
+        self._stop(recorder)
+        return finished
 
     def close(self) -> None:
         self._actor.close()
         self._evaluator.close()
 
-    def _evaluate(self, recorder: Recorder, last: bool) -> None:
-        weights = self._board.latest
-        recorder.evaluated(recorder.now(), weights, self._evaluator.evaluate(weights), last)
+    def _explore(self, recorder: Recorder) -> bool:
+        """One episode, with its updates. False if the budget ends first."""
+        summary, actor, replay = recorder.summary, self._actor, self._replay
+        while most_steps := allowance(self._train, summary, self.spaces.max_steps):
+            try:
+                steps, episode = actor.step(replay, self._board, most_steps, summary.episodes)
+            except BaseException:  # a real arm's steps are too dear to lose
+                stored = replay.limiter.transitions - summary.env_steps
+                recorder.collected(0, stored, None, actor.version)
+                self._stop(recorder)
+                raise
+            recorder.collected(0, steps, episode, actor.version)
+            self._learn(recorder)
+            if episode:
+                return True
+        return False
+
+    def _learn(self, recorder: Recorder) -> None:
+        spent = progress(self._train, recorder.summary)
+        while (batches := self._replay.sample(shared.BATCHES_PER_CALL)) is not None:
+            recorder.learned(self._learner.step(batches, spent))
+        if self._learner.updates != self._board.latest.version:
+            self._board.latest = self._learner.weights()
+
+    def _evaluate(
+        self, recorder: Recorder, candidate: Candidate | None = None, last: bool = False
+    ) -> None:
+        at, weights = candidate or (recorder.now(), self._board.latest)
+        recorder.evaluated(at, weights, self._evaluator.evaluate(weights), last)
+
+    def _checkpoint(self, recorder: Recorder) -> None:
+        learner, replay, actor = self._learner.state(), self._replay.state(), self._actor.state()
+        recorder.checkpoint({"learner": learner, "replay": replay, "actor": actor})
+
+    def _stop(self, recorder: Recorder) -> None:
+        self._checkpoint(recorder)
+        if not recorder.is_evaluated:
+            recorder.keep(self._board.latest, recorder.summary.episodes, None)

@@ -1,10 +1,28 @@
 """What both runtimes decide in the same way."""
 
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from stess_ray.config import Config
 from stess_ray.config.schema import Train
-from stess_ray.exchange import Weights
-from stess_ray.runs.recorder import Summary
+from stess_ray.exchange import Spaces, State, Weights
+from stess_ray.runs.recorder import FIRST_GUEST, Moment
+
+if TYPE_CHECKING:
+    from stess_ray.learner import Learner
 
 BATCHES_PER_CALL = 32
+
+
+class Counters(Protocol):
+    episodes: int
+    env_steps: int
+
+
+class Candidate(NamedTuple):
+    """Weights that wait for their evaluation."""
+
+    at: Moment
+    weights: Weights
 
 
 class WeightBoard:
@@ -13,30 +31,48 @@ class WeightBoard:
     def __init__(self, weights: Weights) -> None:
         self.latest = weights
 
-    def publish(self, weights: Weights) -> None:
-        if weights.version > self.latest.version:
-            self.latest = weights
-
     def newer_than(self, version: int) -> Weights | None:
-        return self.latest if self.latest.version > version else None
+        return self.latest if self.latest.version != version else None
 
 
-def progress(train: Train, summary: Summary) -> float:
+def progress(train: Train, done: Counters) -> float:
     """The share of the budget that is spent."""
     if train.steps:
-        return summary.env_steps / train.steps
+        return min(done.env_steps / train.steps, 1)
     assert train.episodes
-    return summary.episodes / train.episodes
+    return min(done.episodes / train.episodes, 1)
 
 
-def allowance(train: Train, summary: Summary, max_steps: int, granted: list[int]) -> int:
-    """The steps that an actor may take next, while others are using the `granted` ones."""
-    if train.steps:
-        return min(max_steps, train.steps - summary.env_steps - sum(granted))
-    assert train.episodes
-    return max_steps if summary.episodes + len(granted) < train.episodes else 0
+def allowance(train: Train, done: Counters, max_steps: int) -> int:
+    """The steps that an actor may take next."""
+    if progress(train, done) == 1:
+        return 0
+    return min(max_steps, train.steps - done.env_steps) if train.steps else max_steps
 
 
-def evaluation_due(train: Train, summary: Summary) -> bool:
+def evaluation_due(train: Train, done: Counters) -> bool:
     """After an episode. The last evaluation is not due until the learner has caught up."""
-    return summary.episodes % train.eval_every == 0 and progress(train, summary) < 1
+    return done.episodes % train.eval_every == 0 and progress(train, done) < 1
+
+
+def actor_stream(index: int, env_steps: int) -> int:
+    """An actor that starts in mid-run must not repeat the episodes of the one that it replaces."""
+    return index + FIRST_GUEST * env_steps
+
+
+def waiting_candidates(start: State) -> list[Candidate]:
+    return [
+        Candidate(Moment(*at), Weights(version, flat, tuple(sizes), *rest))
+        for at, (version, flat, sizes, *rest) in start.get("waiting", [])
+    ]
+
+
+def make_learner(config: Config, spaces: Spaces, start: State) -> "Learner":
+    from stess_ray.learner import Learner  # only the process that learns loads torch
+
+    learner = Learner(config.learner, spaces, config.seed)
+    if "learner" in start:
+        learner.restore(start["learner"])
+    elif start.get("origin"):
+        learner.start_from(start["origin"])
+    return learner

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from stess_ray.actors.actor import Actor
 from stess_ray.config import Config
+from stess_ray.exchange import State
 from stess_ray.runtime.distributed.cluster import connect
 
 if TYPE_CHECKING:
@@ -13,12 +14,12 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def open_ray_runtime(config: Config) -> Iterator["RayRuntime"]:
-    # This refuses a bad scene before Ray starts, and compiles the kernels once for all actors.
+def open_ray_runtime(config: Config, start: State) -> Iterator["RayRuntime"]:
+    # This refuses a bad scene before Ray starts, and compiles the kernels once for this node.
     with closing(Actor(config, 0)) as trial:
         trial.env.reset(seed=0)
         trial.env.step(trial.spaces.action_low)
     with connect(config.ray.address):
         from stess_ray.runtime.distributed.driver import RayRuntime  # only now may Ray be imported
 
-        yield RayRuntime(config, trial.spaces)
+        yield RayRuntime(config, trial.spaces, start)

@@ -13,6 +13,7 @@ from unittest.mock import patch
 from stess_ray.config import ConfigError
 from stess_ray.jit import CACHE_ROOT
 
+_NAMESPACE = "stess_ray"  # of the jobs' names
 _OBJECT_STORE_BYTES = 256 * 2**20
 
 
@@ -26,7 +27,9 @@ def connect(address: str) -> Iterator[None]:
 
             stack.callback(ray.shutdown)
             try:
-                ray.init(address, logging_level=logging.ERROR)
+                ray.init(
+                    address, namespace=_NAMESPACE, logging_level=logging.ERROR, log_to_driver=False
+                )
             except (ConnectionError, ValueError) as error:
                 raise ConfigError(f"ray.address: cannot join {address!r}: {error}") from None
         yield

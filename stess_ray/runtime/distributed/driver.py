@@ -1,117 +1,242 @@
-"""Hands out episodes and evaluations, and records what comes back. No transition passes here."""
+"""Keeps a job's workers alive, and records what they do. No transition passes here."""
 
-import math
+import logging
+import secrets
+import time
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import ray
-from ray.exceptions import RayError, RayTaskError
+from ray.exceptions import ActorAlreadyExistsError
 
-from stess_ray.actors.evaluator import Evaluator, training_episodes
 from stess_ray.config import Config, ConfigError
-from stess_ray.exchange import Spaces, TrainingError, Weights
-from stess_ray.runs.recorder import Moment, Recorder
+from stess_ray.exchange import Evaluation, LearnerReport, Spaces, State, TrainingError, Weights
+from stess_ray.runs.recorder import Recorder
+from stess_ray.runs.summary import Summary
+from stess_ray.runtime.distributed import crew
+from stess_ray.runtime.distributed.crew import Died, Worker
 from stess_ray.runtime.distributed.hub import Hub
-from stess_ray.runtime.distributed.workers import ActorWorker, LearnerWorker
-from stess_ray.runtime.shared import allowance, evaluation_due, progress
+from stess_ray.runtime.distributed.messages import Attached, Collected, Event, Job, News, Surplus
+from stess_ray.runtime.distributed.workers import ActorWorker, EvaluatorWorker, LearnerWorker
+from stess_ray.runtime.shared import Candidate, actor_stream, progress, waiting_candidates
 
-_START_SECONDS = 600
+_log = logging.getLogger(__name__)
 _POLL_SECONDS = 0.2
+_SETTLE_SECONDS = 5  # after a stop, for the learner to hand in its state
+_STOP_SECONDS = 60  # ... and for the replay actor
+_STALL_SECONDS = 60
 _MOST_WAITING_EVALUATIONS = 32  # beyond this they are skipped, so that they never slow training
+_MOST_CALLS = 10_000  # that the replay actor holds at once
 
 
-@contextmanager
-def _plain_errors() -> Iterator[None]:
-    try:
-        yield
-    except RayError as error:
-        if isinstance(error, RayTaskError) and isinstance(error.cause, ConfigError | TrainingError):
-            raise error.cause from None
-        raise TrainingError(f"a Ray worker failed: {error}") from None
+def _learning_parts(state: State) -> State:
+    """Takes them out, so that the replay is not in memory for longer than it must be."""
+    return {key: state.pop(key) for key in ("learner", "replay") if key in state}
 
 
 class RayRuntime:
-    @_plain_errors()
-    def __init__(self, config: Config, spaces: Spaces) -> None:
-        self._train, self.spaces = config.train, spaces
-        # An actor that asks for more CPU than is left would wait for ever, so they share it.
-        free = ray.available_resources()
-        cpus = min(1, math.floor(50 * free.get("CPU", 0) / (config.ray.actors + 3)) / 100)
-        gpus = int(config.learner.prefers_cuda and free.get("GPU", 0) >= 1)
+    def __init__(self, config: Config, spaces: Spaces, start: State) -> None:
+        self._config, self.spaces = config, spaces
+        self._summary = Summary(**start.get("summary", {}))
+        self._waiting = deque(waiting_candidates(start))
+        self._received: dict[str, int] = {}
+        self._origin: State = {"origin": start.get("origin")}
+        self._to_open = self._origin | _learning_parts(start)
+        self._last_news: News | None = None
+        self._stop_time: float | None = None
+        self._hire(config.ray.job or f"stess-{secrets.token_hex(8)}")
+        self._first_weights = crew.await_start(config, self._workers)[self._learner]
+        self._to_open = {}
 
-        def start(worker: type, *arguments: Any, **options: Any) -> Any:
-            options |= {"num_cpus": cpus, "scheduling_strategy": "SPREAD"}
-            return ray.remote(worker).options(**options).remote(*arguments)
+    def run(self, recorder: Recorder, keep_going: Callable[[], bool]) -> bool:
+        self._recorder, self._summary = recorder, recorder.summary
+        self._needs_straight_line = recorder.summary.straight_line is None
+        if not (recorder.has_evaluated or self._waiting):
+            self._waiting.append(Candidate(recorder.now(), self._first_weights))
+        self._last_progress = self._progress(), time.monotonic()
+        for worker in (self._learner, *self._actors):
+            worker.call = worker.handle.run.remote()
+        if not self._actors:
+            _log.warning("The job %r is waiting for actors to join", self._config.ray.job)
+        try:
+            while not self._is_finished() and keep_going():
+                self._poll(self._workers)
+                self._check_health()
+        except TrainingError:
+            self._stop()
+            raise
+        finished = self._is_finished()
+        self._stop()
+        return finished
 
-        self._learner = start(LearnerWorker, config, spaces, num_gpus=gpus)
-        self._actors = [start(ActorWorker, config, index) for index in range(config.ray.actors)]
-        self._evaluator = start(Evaluator, config, *training_episodes(config))
-        weights = ray.get(self._learner.start.remote(), timeout=_START_SECONDS)
-        self._hub = start(Hub, config, spaces, weights, max_concurrency=2 * len(self._actors) + 100)
-        ray.get([actor.join.remote(self._hub) for actor in self._actors], timeout=_START_SECONDS)
+    def _hire(self, name: str) -> None:
+        config = self._config
 
-        self._collecting: dict[Any, tuple[int, int]] = {}  # call -> actor, granted steps
-        self._evaluating: deque[tuple[Any, Moment, Weights, bool]] = deque()
+        def open_hub(hub: Any) -> Any:
+            counts = self._summary.episodes, self._summary.env_steps, self._received
+            return hub.open.remote(self._to_open, *counts)
 
-    @_plain_errors()
-    def run(self, recorder: Recorder, keep_going: Callable[[], bool]) -> None:
-        straight_line = self._evaluator.straight_line.remote()
-        self._start_evaluation(recorder, last=False)
-        learning, idle = self._learner.learn.remote(self._hub, 0.0), deque(range(len(self._actors)))
-        while keep_going():
-            self._hand_out_steps(recorder, idle)
-            if not self._collecting and self._learner_caught_up(recorder):
-                self._start_evaluation(recorder, last=True)
-                recorder.compared(ray.get(straight_line))
-                break
-            calls = [learning, *self._collecting, *(e[0] for e in list(self._evaluating)[:1])]
-            for call in ray.wait(calls, timeout=_POLL_SECONDS)[0]:
-                if call == learning:
-                    if report := ray.get(call):
-                        recorder.learned(report)
-                    spent = progress(self._train, recorder.summary)
-                    learning = self._learner.learn.remote(self._hub, spent)
-                elif call in self._collecting:
-                    idle.append(self._record_steps(recorder, call))
-                else:
-                    self._record_evaluation(recorder)
-        while self._evaluating and keep_going():
-            self._record_evaluation(recorder)
-        if not keep_going():
-            recorder.keep(self._weights(), recorder.summary.episodes, None)
+        def prepare_actor(index: int, actor: Any) -> Any:
+            stream = actor_stream(index, self._summary.env_steps)
+            return actor.prepare.remote(name, config, index, stream)
 
-    def _hand_out_steps(self, recorder: Recorder, idle: deque[int]) -> None:
-        while idle:
-            granted = [steps for _, steps in self._collecting.values()]
-            steps = allowance(self._train, recorder.summary, self.spaces.max_steps, granted)
-            if not steps:
+        learner_options, actor_options = crew.learner_options(config), crew.actor_options(config)
+        hub_options = crew.service_options() | {"name": name, "max_concurrency": _MOST_CALLS}
+        self._hub = Worker("replay", Hub, hub_options, open_hub)
+        self._learner = Worker(
+            "learner", LearnerWorker, learner_options, lambda it: it.prepare.remote(name, config)
+        )
+        self._evaluator = Worker(
+            "evaluator",
+            EvaluatorWorker,
+            crew.service_options(),
+            lambda it: it.prepare.remote(config),
+        )
+        self._actors = [
+            Worker("actor", ActorWorker, dict(actor_options), partial(prepare_actor, index))
+            for index in range(config.ray.actors)
+        ]
+        self._workers = [self._hub, self._learner, self._evaluator, *self._actors]
+        try:
+            self._hub.start(Job(secrets.token_hex(8), config.model_dump(mode="json"), self.spaces))
+        except ActorAlreadyExistsError:
+            raise ConfigError(f"ray.job: a job named {name!r} is running; choose another") from None
+        for worker in self._workers[1:]:
+            worker.start()
+
+    def _poll(self, workers: list[Worker]) -> None:
+        if self._hub in workers:
+            self._ask_for_news()
+        if self._evaluator in workers:
+            self._start_evaluation()
+        calls = {worker.call: worker for worker in workers if worker.call}
+        ray.wait(list(calls), timeout=_POLL_SECONDS)
+        for call in ray.wait(list(calls), num_returns=len(calls), timeout=0)[0]:
+            worker = calls[call]
+            was_ready = worker.ready
+            try:
+                result = worker.take()
+            except Died as death:
+                self._replace(worker, death)
+                continue
+            if worker is self._hub and was_ready:
+                self._record_news(result)
+            elif worker is self._evaluator and was_ready:
+                self._record_evaluation(result)
+            elif not was_ready and worker not in (self._hub, self._evaluator):
+                worker.call = worker.handle.run.remote()
+
+    def _ask_for_news(self) -> None:
+        if self._hub.call is None:
+            with_parts = self._recorder.checkpoint_due and not self._last_news
+            if self._stop_time:
+                with_parts = time.monotonic() > self._stop_time + _SETTLE_SECONDS
+            self._hub.call = self._hub.handle.news.remote(with_parts, bool(self._stop_time))
+
+    def _record_news(self, news: News) -> None:
+        for event in news.events:
+            self._record_event(event)
+        if news.parts and (news.settled or self._stop_time):
+            self._last_news = news
+        elif news.parts:
+            self._checkpoint(news.parts)
+
+    def _record_event(self, event: Event) -> None:
+        recorder = self._recorder
+        match event:
+            case LearnerReport():
+                recorder.learned(event)
+            case Attached(updates) if updates < self._summary.updates:
+                recorder.lost(updates=self._summary.updates - updates)
+            case Attached(updates):
+                self._summary.updates = updates
+            case Surplus(episode):
+                recorder.audited([episode])
+            case Collected(sender, received, missed, steps, episode, version, to_evaluate):
+                self._received[sender.id] = received
+                recorder.collected(sender.name, missed + steps, episode, version)
+                if missed:
+                    recorder.lost(steps=missed)
+                if to_evaluate and len(self._waiting) < _MOST_WAITING_EVALUATIONS:
+                    self._waiting.append(Candidate(recorder.now(), to_evaluate))
+
+    def _start_evaluation(self) -> None:
+        if self._evaluator.call is not None:
+            return
+        weights: Weights | None
+        if self._needs_straight_line:
+            weights = None
+        elif self._waiting:
+            weights = self._waiting[0].weights
+        elif self._last_news and not self._recorder.is_evaluated:
+            weights = self._last_news.weights
+        else:
+            return
+        self._evaluating = weights
+        self._evaluator.call = self._evaluator.handle.evaluate.remote(weights)
+
+    def _record_evaluation(self, evaluation: Evaluation) -> None:
+        recorder, weights = self._recorder, self._evaluating
+        if weights is None:
+            recorder.compared(evaluation)
+            self._needs_straight_line = False
+        elif self._waiting:
+            recorder.evaluated(self._waiting.popleft().at, weights, evaluation, last=False)
+        else:
+            recorder.evaluated(recorder.now(), weights, evaluation, last=True)
+
+    def _replace(self, worker: Worker, death: Died) -> None:
+        if self._stop_time or (self._last_news and worker is not self._evaluator):
+            self._workers.remove(worker)  # its work is over
+            return
+        summary, lost = self._summary, 0
+        if worker is self._hub:
+            saved = self._recorder.folder.states.load()
+            self._to_open = self._origin | _learning_parts(saved)
+            stored = self._to_open.get("replay", {}).get("stored", 0)
+            lost = summary.env_steps - summary.lost_steps - stored
+        self._recorder.lost(steps=lost, worker=worker.role)
+        cost = f", without the {lost} steps since its checkpoint" if lost else ""
+        _log.warning("A worker died: starting the %s again%s", worker.role, cost)
+        cpus = self._config.ray.cpus_per_actor if worker in self._actors else None
+        worker.replace(death, self._progress(), cpus)
+        self._to_open = {}
+
+    def _check_health(self) -> None:
+        now = time.monotonic()
+        missing = [worker for worker in self._workers if not worker.ready]
+        if self._last_news or any(actor.ready for actor in self._actors):
+            missing = [worker for worker in missing if worker not in self._actors]
+        if missing and now - max(w.started for w in missing) > self._config.ray.wait_seconds:
+            raise crew.overdue(self._config, missing)
+        mark, since = self._last_progress
+        if mark != self._progress():
+            self._last_progress = self._progress(), now
+        elif now - since > _STALL_SECONDS and not self._last_news:
+            _log.warning("No step or update for %d s; `ray status` shows the nodes", now - since)
+            self._last_progress = mark, now
+
+    def _progress(self) -> int:
+        return self._summary.env_steps + self._summary.updates
+
+    def _is_finished(self) -> bool:
+        is_spent = progress(self._config.train, self._summary) == 1
+        return is_spent and self._last_news is not None and self._recorder.is_evaluated
+
+    def _stop(self) -> None:
+        self._stop_time = time.monotonic()
+        while self._last_news is None:
+            if self._hub not in self._workers or time.monotonic() > self._stop_time + _STOP_SECONDS:
+                _log.warning("The replay actor is gone, so the last checkpoint is an earlier one")
                 return
-            index = idle.popleft()
-            call = self._actors[index].collect.remote(steps, recorder.summary.episodes)
-            self._collecting[call] = index, steps
+            self._poll([self._hub])
+        _, _, parts, weights = self._last_news
+        assert parts
+        self._checkpoint(parts)
+        if weights and not self._recorder.is_evaluated:
+            self._recorder.keep(weights, self._summary.episodes, None)
 
-    def _record_steps(self, recorder: Recorder, call: Any) -> int:
-        index, _ = self._collecting.pop(call)
-        steps, episode, version = ray.get(call)
-        recorder.collected(index, steps, episode, version)
-        has_room = len(self._evaluating) < _MOST_WAITING_EVALUATIONS
-        if episode and has_room and evaluation_due(self._train, recorder.summary):
-            self._start_evaluation(recorder, last=False)
-        return index
-
-    def _learner_caught_up(self, recorder: Recorder) -> bool:
-        return recorder.summary.updates == ray.get(self._hub.earned_updates.remote())
-
-    def _weights(self) -> Weights:
-        return ray.get(self._hub.newer_than.remote(-1))
-
-    def _start_evaluation(self, recorder: Recorder, last: bool) -> None:
-        weights = self._weights()
-        call = self._evaluator.evaluate.remote(weights)
-        self._evaluating.append((call, recorder.now(), weights, last))
-
-    def _record_evaluation(self, recorder: Recorder) -> None:
-        call, moment, weights, last = self._evaluating.popleft()
-        recorder.evaluated(moment, weights, ray.get(call), last)
+    def _checkpoint(self, parts: State) -> None:
+        self._recorder.checkpoint(parts | {"waiting": list(self._waiting)})

@@ -1,75 +1,173 @@
-"""The replay actor, which also passes the weights on, and the client that actors use for both."""
+"""The replay actor. Every transition and all weights pass here, so it also keeps the counts."""
 
 import asyncio
-from collections import deque
-from contextlib import suppress
-from typing import Any
-
-import ray
+from collections.abc import Callable
+from copy import deepcopy
 
 from stess_ray.arrays import Array
 from stess_ray.config import Config
-from stess_ray.exchange import Spaces, Weights
+from stess_ray.exchange import LearnerReport, State, Weights
 from stess_ray.replay import Replay
-from stess_ray.runtime.shared import BATCHES_PER_CALL, WeightBoard
+from stess_ray.runtime.distributed.messages import (
+    Attached,
+    Chunk,
+    Collected,
+    Event,
+    Job,
+    News,
+    Offer,
+    Order,
+    Surplus,
+)
+from stess_ray.runtime.shared import BATCHES_PER_CALL, allowance, evaluation_due, progress
 
 _MOST_OWED = 2 * BATCHES_PER_CALL  # updates by which the actors may run ahead of the learner
-_PUSHES_IN_FLIGHT = 2
-_SAMPLE_WAIT_SECONDS = 0.1
+_MOST_EVENTS = 2000  # ... and events by which they may run ahead of the driver
+_NEWS_SECONDS = 0.1
 
 
 class Hub:
-    """A push is stored at once, but answered only when the learner has nearly caught up."""
+    def __init__(self, job: Job) -> None:
+        self._job, self._config = job, Config.model_validate(job.config)
+        self._changed, self._opened = asyncio.Condition(), asyncio.Event()
+        self._closed = asyncio.Event()
+        self._events: list[Event] = []
+        self._weights: Weights | None = None
+        self._learner_id: str | None = None
+        self._stopping = self._told_settled = False
 
-    def __init__(self, config: Config, spaces: Spaces, weights: Weights) -> None:
-        self._replay, self._board = Replay(config, spaces), WeightBoard(weights)
-        self._changed = asyncio.Condition()
+    # The driver's calls
 
-    async def push(self, chunk: Array, version: int) -> Weights | None:
-        """Answers with weights newer than `version`, if there are any."""
+    async def open(
+        self, start: State, episodes: int, env_steps: int, received: dict[str, int]
+    ) -> None:
+        self.episodes, self.env_steps, self._received = episodes, env_steps, received
+        self._replay = Replay(self._config, self._job.spaces)
+        self._replay.restore(start.pop("replay", None), env_steps, 0)
+        self._learner_start = deepcopy(start)  # received arrays pin the whole message
+        self._opened.set()
+        await self._announce()
+
+    async def news(self, with_parts: bool, stopping: bool) -> News:
+        self._stopping |= stopping
+        await self._announce()
+        await asyncio.sleep(_NEWS_SECONDS)
+        settled, parts, weights = self._is_settled(), None, None
+        if with_parts or settled > self._told_settled:
+            parts = self._learner_start | {"replay": deepcopy(self._replay.state()), "origin": None}
+            weights = self._weights
+        events, self._events, self._told_settled = self._events, [], settled
+        await self._announce()
+        return News(events, settled, parts, weights)
+
+    # The actors' calls
+
+    async def describe(self) -> Job:
+        await self._opened.wait()
+        return self._job
+
+    async def closing(self) -> None:
+        """Returns when the job wants no more transitions."""
+        await self._closed.wait()
+
+    async def push(self, chunk: Chunk) -> Order:
+        """Stores at once, but answers only when the learner has nearly caught up."""
+        await self._until(lambda: self._weights is not None)
+        self._store(chunk)
+        await self._announce()
+        await self._until(lambda: self._closed.is_set() or not self._is_ahead())
+        assert self._weights
+        newer = self._weights if self._weights.version != chunk.version else None
+        return Order(self._allowance(), self.episodes, newer)
+
+    # The learner's calls
+
+    async def learner_start(self) -> State:
+        return self._learner_start
+
+    async def attach(self, learner_id: str, offer: Offer) -> None:
+        """Whatever was handed out and not learned from is owed again."""
+        self._learner_id, self._weights = learner_id, offer.weights
+        self._learner_start = {"learner": offer.state}
+        self._replay.limiter.updates = offer.weights.version
+        self._events.append(Attached(offer.weights.version))
+        await self._announce()
+
+    async def trade(self, learner_id: str, offer: Offer | None) -> tuple[Array, float] | None:
+        """Weights for batches and the run's progress. None asks for the learner's state."""
+        if offer and learner_id == self._learner_id:
+            self._accept(offer)
+            await self._announce()
+        await self._until(
+            lambda: (
+                learner_id != self._learner_id
+                or self._owed() > 0
+                or (self._closed.is_set() and not self._has_last_state())
+            )
+        )
+        if learner_id != self._learner_id or not self._owed():
+            return None
+        batches = self._replay.sample(BATCHES_PER_CALL)
+        assert batches is not None
+        await self._announce()
+        return batches, progress(self._config.train, self)
+
+    def _store(self, chunk: Chunk) -> None:
+        sender, episode = chunk.sender, chunk.episode
+        missed = chunk.first - self._received.get(sender.id, 0)
+        if missed < 0 or not len(chunk.rows):  # a repeat, or only a question
+            return
+        received = self._received[sender.id] = chunk.first + len(chunk.rows)
+        missed = min(missed, self._allowance(missed))
+        self.env_steps += missed
+        self._replay.limiter.transitions += missed
+
+        rows = chunk.rows[: self._allowance(len(chunk.rows))]
+        if episode and len(rows) < len(chunk.rows):
+            self._events.append(Surplus(episode))
+            episode = None
+        self._replay.add(rows)
+        self.env_steps += len(rows)
+        self.episodes += episode is not None
+        due = self._weights if episode and evaluation_due(self._config.train, self) else None
+        self._events.append(
+            Collected(sender, received, missed, len(rows), episode, chunk.version, due)
+        )
+
+    def _accept(self, offer: Offer) -> None:
+        """Ray may deliver a learner's calls out of order."""
+        assert self._weights
+        if offer.report and offer.weights.version > self._weights.version:
+            self._weights = offer.weights
+            if self._events and isinstance(self._events[-1], LearnerReport):
+                self._events.pop()
+            self._events.append(offer.report)
+        if offer.state and offer.state["updates"] > self._learner_start["learner"]["updates"]:
+            self._learner_start = {"learner": offer.state}
+
+    def _allowance(self, wanted: int | None = None) -> int:
+        most = self._job.spaces.max_steps if wanted is None else wanted
+        return 0 if self._stopping else allowance(self._config.train, self, most)
+
+    def _owed(self) -> int:
+        return 0 if self._stopping else self._replay.owed
+
+    def _is_ahead(self) -> bool:
+        return self._owed() > _MOST_OWED or len(self._events) > _MOST_EVENTS
+
+    def _has_last_state(self) -> bool:
+        handed_out = self._replay.limiter.updates
+        return self._weights is not None and self._learner_start["learner"]["updates"] == handed_out
+
+    def _is_settled(self) -> bool:
+        return self._closed.is_set() and not self._owed() and self._has_last_state()
+
+    async def _announce(self) -> None:
+        if not self._allowance():
+            self._closed.set()
         async with self._changed:
-            self._replay.add(chunk)
             self._changed.notify_all()
-            await self._changed.wait_for(lambda: self._replay.limiter.owed <= _MOST_OWED)
-        return self._board.newer_than(version)
 
-    async def sample(self) -> Array | None:
+    async def _until(self, condition: Callable[[], bool]) -> None:
         async with self._changed:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_SAMPLE_WAIT_SECONDS):
-                    await self._changed.wait_for(lambda: self._replay.limiter.owed > 0)
-            self._changed.notify_all()
-            return self._replay.sample(BATCHES_PER_CALL)
-
-    async def publish(self, weights: Weights) -> None:
-        self._board.publish(weights)
-
-    async def newer_than(self, version: int) -> Weights | None:
-        return self._board.newer_than(version)
-
-    async def earned_updates(self) -> int:
-        return self._replay.limiter.updates + self._replay.limiter.owed
-
-
-class HubClient:
-    """An actor's replay and weights. A slow learner makes `add` wait, rather than memory grow."""
-
-    def __init__(self, hub: Any) -> None:
-        self._hub = hub
-        self._board = WeightBoard(ray.get(hub.newer_than.remote(-1)))
-        self._pushes: deque[ray.ObjectRef] = deque()
-
-    def add(self, chunk: Array) -> None:
-        self._pushes.append(self._hub.push.remote(chunk, self._board.latest.version))
-        self._receive(leave=_PUSHES_IN_FLIGHT - 1)
-
-    def flush(self) -> None:
-        self._receive(leave=0)
-
-    def newer_than(self, version: int) -> Weights | None:
-        return self._board.newer_than(version)
-
-    def _receive(self, leave: int) -> None:
-        while len(self._pushes) > leave:
-            if weights := ray.get(self._pushes.popleft()):
-                self._board.publish(weights)
+            await self._changed.wait_for(condition)

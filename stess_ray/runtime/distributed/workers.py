@@ -1,57 +1,79 @@
-"""The classes that Ray runs around the actor and the learner. Each call does bounded work."""
+"""The classes that Ray runs around the actor, the learner and the evaluator.
 
+Their work begins in `prepare`, as Ray would report a constructor's error only as a death.
+"""
+
+import math
+import secrets
 import time
 from typing import Any
 
 import ray
 
 from stess_ray.actors.actor import Actor
+from stess_ray.actors.evaluator import Evaluator, training_episodes
 from stess_ray.config import Config
-from stess_ray.exchange import Episode, LearnerReport, Spaces, Weights
-from stess_ray.runtime.distributed.hub import HubClient
+from stess_ray.exchange import Evaluation, LearnerReport, Weights
+from stess_ray.runtime.distributed.acting import HubClient, act_for_job
+from stess_ray.runtime.distributed.link import JobOver, Link
+from stess_ray.runtime.distributed.messages import Offer
+from stess_ray.runtime.shared import make_learner
 
-_LEARN_SECONDS = 0.25
+_STATE_SECONDS = 1.0  # of updates that a dead learner may take with it
 
 
 class ActorWorker:
-    def __init__(self, config: Config, index: int) -> None:
-        self._actor = Actor(config, index)
+    def prepare(self, job: str, config: Config, index: int, stream: int) -> None:
+        self._actor = Actor(config, stream)
+        self._client = HubClient(Link(job, math.inf), index)  # the driver decides when to give up
 
-    def join(self, hub: Any) -> None:
-        self._client = HubClient(hub)
+    def run(self) -> None:
+        act_for_job(self._actor, self._client, lambda: True)
 
-    def collect(self, most_steps: int, episode_number: int) -> tuple[int, Episode | None, int]:
-        """Act until the episode ends. Returns the steps, the episode and the weights' version."""
-        steps, episode = 0, None
-        while steps < most_steps and episode is None:
-            taken, episode = self._actor.step(
-                self._client, self._client, most_steps - steps, episode_number
-            )
-            steps += taken
-        self._client.flush()  # what the driver counts is then in the replay
-        return steps, episode, self._actor.version
+
+class EvaluatorWorker:
+    def prepare(self, config: Config) -> None:
+        self._evaluator = Evaluator(config, *training_episodes(config))
+
+    def evaluate(self, weights: Weights | None) -> Evaluation | None:
+        """Without weights, the straight line."""
+        return self._evaluator.evaluate(weights) if weights else self._evaluator.straight_line()
 
 
 class LearnerWorker:
-    def __init__(self, config: Config, spaces: Spaces) -> None:
-        self._arguments = config.learner, spaces, config.seed
-        self._prefetched: Any = None
-
-    def start(self) -> Weights:
-        """Apart from the constructor, whose errors Ray would report only as the actor's death."""
-        from stess_ray.learner import Learner  # the other workers run without torch
-
-        self._learner = Learner(*self._arguments)
+    def prepare(self, job: str, config: Config) -> Weights:
+        self._link = Link(job, math.inf)
+        start = self._call(lambda hub: ray.get(hub.learner_start.remote()))
+        self._learner = make_learner(config, self._link.job().spaces, start)
         return self._learner.weights()
 
-    def learn(self, hub: Any, progress: float) -> LearnerReport | None:
-        report, deadline = None, time.monotonic() + _LEARN_SECONDS
-        while time.monotonic() < deadline:
-            batches = ray.get(self._prefetched or hub.sample.remote())
-            self._prefetched = hub.sample.remote()
-            if batches is not None:
-                report = self._learner.step(batches, progress)
-                published = hub.publish.remote(self._learner.weights())
-        if report:
-            ray.get(published)
-        return report
+    def run(self) -> None:
+        """Never returns."""
+        self._call(self._learn)
+
+    def _call(self, work: Any) -> Any:
+        while True:
+            try:
+                return self._link.call(work)
+            except JobOver:  # the next replay actor still needs the last state
+                time.sleep(0.2)
+
+    def _learn(self, hub: Any) -> None:
+        name = secrets.token_hex(8)
+        ray.get(hub.attach.remote(name, self._offer(None, with_state=True)))
+        # One call ahead, so that the next batches travel while these are learned from.
+        current, ahead = hub.trade.remote(name, None), hub.trade.remote(name, None)
+        report = None
+        while True:
+            ready = ray.wait([current, ahead])[0][0]
+            work = ray.get(ready)
+            if work:
+                report = self._learner.step(*work)
+            offer = self._offer(report, not work or time.monotonic() > self._state_due)
+            current, ahead = ahead if ready == current else current, hub.trade.remote(name, offer)
+
+    def _offer(self, report: LearnerReport | None, with_state: bool) -> Offer:
+        weights = self._learner.weights()  # raises for a diverged learner, before anything leaves
+        if with_state:
+            self._state_due = time.monotonic() + _STATE_SECONDS
+        return Offer(weights, report, self._learner.state() if with_state else None)

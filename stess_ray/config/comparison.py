@@ -1,0 +1,44 @@
+"""Says how two configurations differ."""
+
+import json
+from collections.abc import Iterator, Sequence
+from textwrap import shorten
+from typing import Any
+
+from stess_ray.config.schema import Config
+
+_MOST_SHOWN = 8
+
+
+def differences(
+    theirs: Config, ours: Config, within: Sequence[str] = (), apart_from: Sequence[str] = ()
+) -> str:
+    """In words, or empty. Both lists hold dotted keys, each with all that is under it."""
+
+    def under(key: str, prefixes: Sequence[str]) -> bool:
+        return any(f"{key}.".startswith(f"{prefix}.") for prefix in prefixes)
+
+    dumps = theirs.model_dump(mode="json"), ours.model_dump(mode="json")
+    found = [
+        f"{key} is {_shown(there)} there and {_shown(here)} here"
+        for key, there, here in _unequal(*dumps, "")
+        if (not within or under(key, within)) and not under(key, apart_from)
+    ]
+    more = [f"and {len(found) - _MOST_SHOWN} more"] if len(found) > _MOST_SHOWN else []
+    return "; ".join(found[:_MOST_SHOWN] + more)
+
+
+def _unequal(there: Any, here: Any, key: str) -> Iterator[tuple[str, Any, Any]]:
+    if there == here:
+        return
+    if key == "scene.obstacles":
+        there, here = dict(enumerate(there)), dict(enumerate(here))
+    if isinstance(there, dict) and isinstance(here, dict):
+        for name in there | here:
+            yield from _unequal(there.get(name), here.get(name), f"{key}.{name}".lstrip("."))
+    else:
+        yield key, there, here
+
+
+def _shown(value: Any) -> str:
+    return shorten(json.dumps(value, ensure_ascii=False), 80, placeholder=" ...")

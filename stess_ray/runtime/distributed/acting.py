@@ -1,0 +1,54 @@
+"""The loop of an actor that works for a job, whether Ray started it or it joined by itself."""
+
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+import ray
+
+from stess_ray.actors.actor import Actor
+from stess_ray.arrays import Array
+from stess_ray.exchange import Episode, Weights
+from stess_ray.runtime.distributed.link import JobOver, Link
+from stess_ray.runtime.distributed.messages import Chunk, Order, Sender
+
+_NO_ROWS = np.empty((0, 0), np.float32)
+
+
+class HubClient:
+    """An actor's replay and weights. It holds one chunk, so a slow learner makes the actor wait."""
+
+    def __init__(self, link: Link, name: int | str) -> None:
+        self._link, self._sender = link, Sender(secrets.token_hex(8), name)
+        self._rows: Array = _NO_ROWS
+        self._weights: Weights | None = None
+        self.steps = self.episodes = 0
+
+    def add(self, chunk: Array) -> None:
+        self._rows = chunk
+
+    def newer_than(self, version: int) -> Weights | None:
+        return self._weights if self._weights and self._weights.version != version else None
+
+    def send(self, episode: Episode | None) -> Order:
+        version = self._weights.version if self._weights else -1
+        chunk = Chunk(self._sender, self.steps, self._rows, episode, version)
+        order: Order = self._link.call(lambda hub: ray.get(hub.push.remote(chunk)))
+        self.steps += len(self._rows)
+        self.episodes += episode is not None
+        self._rows, self._weights = _NO_ROWS, order.weights or self._weights
+        return order
+
+
+def act_for_job(actor: Actor, client: HubClient, keep_going: Callable[[], bool]) -> None:
+    with suppress(JobOver):
+        order = client.send(None)
+        while order.most_steps and keep_going():
+            try:
+                _, episode = actor.step(client, client, order.most_steps, order.episode_number)
+            except BaseException:
+                with suppress(Exception):  # the environment's error says more
+                    client.send(None)
+                raise
+            order = client.send(episode)

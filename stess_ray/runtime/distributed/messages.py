@@ -1,0 +1,85 @@
+"""What the replay actor exchanges with the actors, the learner and the driver."""
+
+from typing import NamedTuple
+
+from stess_ray.arrays import Array
+from stess_ray.exchange import Episode, LearnerReport, Spaces, State, Weights
+
+
+class Job(NamedTuple):
+    id: str
+    """Lasts as long as the driver, through every life of the replay actor."""
+    config: State
+    spaces: Spaces
+
+
+class Sender(NamedTuple):
+    id: str
+    """New for each life of an actor."""
+    name: int | str
+    """The actor's number, or a guest's label."""
+
+
+class Chunk(NamedTuple):
+    sender: Sender
+    first: int
+    """The transitions that the sender has sent before. It shows up repeats and gaps."""
+    rows: Array
+    episode: Episode | None
+    version: int
+    """Of the weights that the sender holds."""
+
+
+class Order(NamedTuple):
+    """The answer to a chunk."""
+
+    most_steps: int
+    """0 when the job is over."""
+    episode_number: int
+    weights: Weights | None
+
+
+class Offer(NamedTuple):
+    """From the learner."""
+
+    weights: Weights
+    report: LearnerReport | None
+    state: State | None
+
+
+class Collected(NamedTuple):
+    sender: Sender
+    received: int
+    """The sender's transitions so far."""
+    missed: int
+    """Steps before this chunk that only an earlier replay actor received."""
+    steps: int
+    episode: Episode | None
+    version: int
+    to_evaluate: Weights | None
+
+
+class Surplus(NamedTuple):
+    """An episode that ended beyond the budget."""
+
+    episode: Episode
+
+
+class Attached(NamedTuple):
+    """A learner goes on from this many updates."""
+
+    updates: int
+
+
+Event = Collected | Surplus | Attached | LearnerReport
+
+
+class News(NamedTuple):
+    """For the driver."""
+
+    events: list[Event]
+    settled: bool
+    """Nothing more will be learned, and the learner's last state is in."""
+    parts: State | None
+    """For a checkpoint, exactly as of the last event."""
+    weights: Weights | None
