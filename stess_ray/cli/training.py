@@ -1,5 +1,6 @@
-"""`stess train`, `stess resume` and `stess join`."""
+"""`stess train`, `resume`, `serve` and `join`."""
 
+import json
 import math
 import os
 import socket
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 
 _LOG_SECONDS = 30
 
-JobOption = Annotated[str, typer.Option(help="The job's ray.job.")]
+JobOption = Annotated[str, typer.Option(help="The job's name.")]
 AddressOption = Annotated[str, typer.Option(help="Of the Ray that it runs on: auto or HOST:PORT.")]
 commands = typer.Typer()
 
@@ -42,19 +43,12 @@ def train(
     out: Annotated[
         Path | None, typer.Option(help="A new run folder. By default, runs/NAME-NUMBER.")
     ] = None,
-    or_resume: Annotated[
-        bool, typer.Option("--or-resume", help="If --out holds this run already, continue it.")
-    ] = False,
 ) -> None:
     """Train a policy. Ctrl-C stops early, with a checkpoint."""
     from stess_ray.experiments import training
 
     config = load_config(source, overrides or ())
-    run_training(
-        training.train_or_resume if or_resume else training.train,
-        config,
-        out or unused_folder(Path("runs"), source),
-    )
+    run_training(training.train, config, out or unused_folder(Path("runs"), source))
 
 
 @commands.command()
@@ -68,6 +62,33 @@ def resume(
 
     config = load_config(RunFolder.open(run).config, overrides or ())
     run_training(training.resume, config, run)
+
+
+@commands.command()
+def serve(
+    source: ConfigArgument,
+    overrides: Overrides = None,
+    job: Annotated[
+        str | None, typer.Option(help="The name to join it by. By default, the run folder's.")
+    ] = None,
+    address: AddressOption = "auto",
+    out: Annotated[
+        Path | None, typer.Option(help="The run folder. If it holds this run, that is continued.")
+    ] = None,
+    under: Annotated[Path, typer.Option(help="Where a relative --out, or runs/, is.")] = Path(),
+    default_actors: Annotated[int, typer.Option(min=0, help="Unless ray.actors is set.")] = 0,
+) -> None:
+    """Train on a running Ray, as a named job that more actors can join."""
+    from stess_ray.experiments.training import train_or_resume
+
+    config = load_config(source, [f"ray.address={json.dumps(address)}", *(overrides or ())])
+    under = under.expanduser()
+    out = under / out.expanduser() if out else unused_folder(under / "runs", source)
+    named = {
+        "job": job or config.ray.job or out.name,
+        "actors": config.ray.actors or default_actors,
+    }
+    run_training(train_or_resume, load_config(config, [f"ray={json.dumps(named)}"]), out)
 
 
 @commands.command()
