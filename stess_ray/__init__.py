@@ -20,7 +20,7 @@ _HOMES = {
     "load_policy": "stess_ray.experiments.trained",
 }
 
-gymnasium.register("StessReach-v0", entry_point="stess_ray.envs.reach:ReachEnv")
+gymnasium.register("StessReach-v0", entry_point="stess_ray.envs.rendering:RenderedReachEnv")
 
 
 def __getattr__(name: str) -> Any:

@@ -1,16 +1,30 @@
 """Imports PyBullet without the banner that its C code prints."""
 
+import ctypes
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-sys.stderr.flush()
-_stderr = os.dup(2)
-with open(os.devnull, "w") as _nowhere:  # noqa: PTH123
-    os.dup2(_nowhere.fileno(), 2)
+
+@contextmanager
+def silenced(descriptor: int) -> Iterator[None]:
+    """Discard what C code writes to stdout (1) or stderr (2)."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    original = os.dup(descriptor)
+    with open(os.devnull, "w") as nowhere:  # noqa: PTH123
+        os.dup2(nowhere.fileno(), descriptor)
     try:
-        import pybullet as bullet
+        yield
     finally:
-        os.dup2(_stderr, 2)
-        os.close(_stderr)
+        if os.name == "posix":
+            ctypes.CDLL(None).fflush(None)  # or what C has buffered would still appear
+        os.dup2(original, descriptor)
+        os.close(original)
 
-__all__ = ["bullet"]
+
+with silenced(2):
+    import pybullet as bullet
+
+__all__ = ["bullet", "silenced"]

@@ -1,7 +1,8 @@
 """Arguments and printing that the commands share."""
 
+import os
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +12,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 from rich.table import Table
 
-from stess_ray.config import preset_names
+from stess_ray.config import ConfigError, preset_names
 
 app = typer.Typer(
     help="Reinforcement learning on a Franka Panda that never hits anything while it explores.",
@@ -28,6 +29,7 @@ ConfigArgument = Annotated[
     str,
     typer.Argument(metavar="CONFIG", help=f"A YAML file, or one of: {', '.join(preset_names())}."),
 ]
+RunArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")]
 Overrides = Annotated[
     list[str] | None,
     typer.Argument(metavar="[KEY=VALUE]...", help="Overrides, such as train.episodes=50."),
@@ -53,6 +55,20 @@ def print_table(columns: Iterable[str], rows: Iterable[Sequence[str]]) -> None:
     for row in rows:
         table.add_row(*row)
     console.print(table, soft_wrap=False)
+
+
+def check_output(option: str, path: Path, suffixes: Collection[str] | None) -> None:
+    """Refuse at once what could not be written after the work. No `suffixes` means a folder."""
+    if suffixes is not None and path.suffix.lower() not in suffixes:
+        raise ConfigError(f"{option}: {path} should end in {' or '.join(suffixes)}")
+    existing = next(place for place in (path, *path.parents) if os.path.lexists(place))
+    is_folder = suffixes is None or existing != path
+    if existing.is_dir() != is_folder:
+        raise ConfigError(
+            f"{option}: {existing} is a {'file' if is_folder else 'folder'}; choose another name"
+        )
+    if not os.access(existing if is_folder else path.parent, os.W_OK):
+        raise ConfigError(f"{option}: you may not write to {existing}; choose another place")
 
 
 def command_line(*words: str | Path) -> str:

@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stess_ray.cli.common import ConfigArgument, command_line, console, print_table, progress_bar
+from stess_ray.cli.common import (
+    ConfigArgument,
+    check_output,
+    command_line,
+    console,
+    print_table,
+    progress_bar,
+)
 from stess_ray.exchange import TrainingError
 
 if TYPE_CHECKING:
@@ -31,6 +38,7 @@ def sweep(
     """Train over seeds and settings in parallel. Run it again to finish what is left."""
     from stess_ray.experiments.sweep import parse_seeds, plan_sweep
 
+    check_output("--out", out, None)
     _run(plan_sweep(source, parse_seeds(seeds), settings or (), out), out, workers)
     console.print(f"Next: {command_line('stess', 'report', out)}")
 
@@ -50,7 +58,9 @@ def report(
     from stess_ray.runs.folder import find_runs
 
     groups = groups_to_report(find_runs(paths))
-    page = Page(out or paths[0] / "report", ", ".join(path.resolve().name for path in paths[:5]))
+    out = out or paths[0] / "report"
+    check_output("--out", out, None)
+    page = Page(out, ", ".join(path.resolve().name for path in paths[:5]))
     add_groups(page, groups)
     console.print(f"The report is {page.save()}")
 
@@ -65,6 +75,7 @@ def reproduce(
     from stess_ray.experiments import reproduce as thesis
     from stess_ray.report.page import shown
 
+    check_output("--out", out, None)
     protocol = thesis.QUICK if quick else thesis.FULL
     console.print(protocol.description)
     _run(thesis.plan(protocol, out), out, workers)

@@ -10,17 +10,17 @@ import typer
 from stess_ray.cli.common import (
     ConfigArgument,
     Overrides,
+    check_output,
     command_line,
     console,
     print_table,
     progress_bar,
 )
-from stess_ray.config import Config, ConfigError, load_config
+from stess_ray.config import Config, load_config
 
 if TYPE_CHECKING:
     from stess_ray.experiments.verify import Verification
 
-_PICTURE_SUFFIXES = (".png", ".pdf", ".svg")
 commands = typer.Typer()
 
 
@@ -41,8 +41,7 @@ def show(
         console.print(f"Gymnasium's {config.gymnasium} has no task stack and no scene to draw.")
         return
     out = out or Path(f"{Path(source).stem}.stess.png")
-    if out.suffix.lower() not in _PICTURE_SUFFIXES:
-        raise ConfigError(f"--out: {out} should end in {' or '.join(_PICTURE_SUFFIXES)}")
+    check_output("--out", out, (".png", ".pdf", ".svg"))
 
     from stess_ray.report.scene import scene_figure
 
@@ -66,6 +65,8 @@ def verify(
 ) -> None:
     """Drive the arm with hostile actions and audit it on the meshes. Status 1 if it is unsafe."""
     config = load_config(source, overrides or ())
+    if trace:
+        check_output("--trace", trace, (".csv",))
 
     from stess_ray.experiments import verify as verification
 
@@ -83,6 +84,7 @@ def verify(
     bar.stop()
     if trace:
         header = ",".join(f"q{joint}" for joint in range(1, 8))
+        trace.parent.mkdir(parents=True, exist_ok=True)
         np.savetxt(trace, np.vstack(joints), "%.9f", ",", header=header, comments="")
     _print_verification(result)
     closest = result.closest

@@ -1,7 +1,7 @@
 """`StessReach-v0`: bring the Panda's tip to a goal, behind the safety filter."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -30,15 +30,12 @@ class ReachEnv(gymnasium.Env[Any, Array]):
     An episode terminates at the goal or on a contact, and is truncated after `task.max_steps`.
     """
 
-    metadata: ClassVar[dict[str, Any]] = {"render_modes": []}  # type: ignore[misc]
-
     def __init__(
         self,
         config: ConfigSource = "cylinders",
         overrides: Sequence[str] = (),
         trace: bool = False,
         goal_dict: bool = False,
-        render_mode: None = None,
     ) -> None:
         self.config = load_config(config, overrides)
         self.task = GoalTask(self.config.task)

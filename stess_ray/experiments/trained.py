@@ -2,10 +2,16 @@
 
 from contextlib import closing
 from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import gymnasium
 
 from stess_ray.actors.evaluator import Evaluator
+from stess_ray.config import Config
 from stess_ray.exchange import Evaluation
 from stess_ray.policy import Policy
+from stess_ray.runs.files import write_atomically
 from stess_ray.runs.folder import RunFolder
 from stess_ray.seeds import Stream
 
@@ -15,9 +21,44 @@ def load_policy(run: str | PathLike[str]) -> Policy:
     return RunFolder.open(run).checkpoint().policy()
 
 
-def evaluate_run(run: str | PathLike[str], episodes: int, seed: int) -> Evaluation:
-    """On episodes that neither training nor its evaluations have seen."""
+def evaluate_run(
+    run: str | PathLike[str],
+    episodes: int,
+    seed: int,
+    env: gymnasium.Env[Any, Any] | None = None,
+) -> Evaluation:
+    """On episodes that neither training nor its evaluations have seen. It closes `env`."""
     folder = RunFolder.open(run)
     weights = folder.checkpoint().weights
-    with closing(Evaluator(folder.config, episodes, seed, Stream.TEST)) as evaluator:
+    with closing(Evaluator(folder.config, episodes, seed, Stream.TEST, env)) as evaluator:
         return evaluator.evaluate(weights)
+
+
+def export_run(run: str | PathLike[str], out: Path) -> float:
+    """Write the policy as ONNX. Returns by how much its actions differed in onnxruntime."""
+    from stess_ray import export
+
+    folder = RunFolder.open(run)
+    policy = folder.checkpoint().policy()
+    model = export.to_onnx(policy, describe_policy(folder.config))
+    difference = export.compare(model, policy)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(out, model)
+    return difference
+
+
+def describe_policy(config: Config) -> str:
+    """What someone who has only the exported file needs to know."""
+    if config.gymnasium:
+        return (
+            f"Observations and actions are those of {config.gymnasium}, which has no safety "
+            "filter. A policy for the Panda is safe only behind the filter."
+        )
+    task = config.task
+    return (
+        f"An observation is the tip's position, its velocity and the goal, each along {task.axes} "
+        f"of the world, in m and m/s. An action is the tip's velocity along {task.axes} in units "
+        f"of {task.max_speed:g} m/s, held for {task.step_seconds:g} s.\n"
+        "This policy is safe only behind the filter (stess_ray.SafetyFilter), which is not in the "
+        "model. By itself it drives into obstacles."
+    )

@@ -1,0 +1,153 @@
+"""Paints a moment of an episode: the arm, a map from above, the path and what the filter did."""
+
+import math
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageFont, ImageOps
+from PIL.ImageDraw import ImageDraw as Pen
+
+from stess_ray.arms.stage import Camera, Colour, Stage
+from stess_ray.arrays import Array
+from stess_ray.config import Config
+from stess_ray.jit import Records
+
+FREE, CHANGED, GOAL, INK = (0, 114, 178), (213, 40, 0), (0, 158, 115), (30, 30, 30)
+
+_SIDE, _CAPTION_HEIGHT = 400, 32  # pixels
+_FINE = 2  # lines are drawn this much larger and then reduced, as Pillow does not smooth them
+_ARROW = 45  # pixels for an action of 1
+_AROUND = 0.08  # m beyond the workspace that the map shows
+_SHOULDER_ROOM = 0.75  # m above the base that the picture shows, for the elbow
+
+
+@dataclass
+class Trail:
+    """An episode so far."""
+
+    goal: Array
+    q: Array
+    tips: list[Array]
+    changed: list[bool] = field(default_factory=list)
+    """Between each tip and the next: whether the filter changed that step's action."""
+    steps: int = 0
+    action: Array | None = None
+    info: dict[str, Any] = field(default_factory=dict)
+
+    def caption(self) -> tuple[str, Colour]:
+        if self.info.get("contacts"):
+            return f"step {self.steps}: contact", CHANGED
+        if self.info.get("is_success"):
+            return f"step {self.steps}: at the goal", GOAL
+        if tasks := self.info.get("blocked_by"):
+            return f"step {self.steps}: filtered by {', '.join(tasks)}", CHANGED
+        return f"step {self.steps}", INK
+
+
+def cameras(config: Config) -> tuple[Camera, Camera]:
+    """One that faces the arm across its workspace, and one above the workspace."""
+    task, base = config.task, np.array(config.robot.base_position)
+    ends = [end for end in (task.start, task.goal) if not isinstance(end, str)]
+    workspace = np.array([task.region_low, task.region_high, *ends])
+    middle, size = (workspace.min(axis=0) + workspace.max(axis=0)) / 2, np.ptp(workspace, axis=0)
+    above = Camera((_SIDE, _SIDE), middle, size[:2].max() / 2 + _AROUND, 0, -90)
+
+    shown = np.vstack([workspace, base, base + np.array([0, 0, _SHOULDER_ROOM])])
+    centre, radius = (shown.min(axis=0) + shown.max(axis=0)) / 2, np.ptp(shown, axis=0).max() * 0.66
+    outward = math.degrees(math.atan2(*(middle - base)[1::-1]))
+    return Camera((_SIDE, _SIDE), centre, radius, outward + 140, -33), above
+
+
+class Painter:
+    """Obstacles are photographed only when they change, and the arm shows through them."""
+
+    def __init__(self, config: Config) -> None:
+        self._front, self._above = cameras(config)
+        self._arm, self._scenery = Stage(config), Stage(config)
+        self._tolerance = config.task.tolerance
+        self._font = ImageFont.load_default(15 * _FINE)
+
+    def paint(self, trail: Trail, obstacles: Records) -> Array:
+        if self._scenery.show_obstacles(obstacles):
+            self._backdrop, self._depth = self._photograph_scenery(self._front)
+            self._map, _ = self._photograph_scenery(self._above)
+        panels = np.hstack([self._front_panel(trail), self._map_panel(trail)])
+        panels[:, _SIDE - 1 : _SIDE + 1] = 255
+        return np.vstack([panels, self._caption(trail)])
+
+    def close(self) -> None:
+        self._arm.close()
+        self._scenery.close()
+
+    def _photograph_scenery(self, camera: Camera) -> tuple[Array, Array]:
+        colours, depth = self._scenery.photograph(camera, _FINE)
+        return _reduced(Image.fromarray(colours)), depth[::_FINE, ::_FINE]
+
+    def _front_panel(self, trail: Trail) -> Array:
+        self._arm.show_arm(trail.q)
+        arm, depth = self._arm.photograph(self._front)
+        colours, seen = self._backdrop.copy(), np.isfinite(depth)
+        share = np.where(depth[seen] < self._depth[seen], 1, 0.4)[:, None]
+        colours[seen] = share * arm[seen] + (1 - share) * colours[seen]
+        image, pen = _canvas(colours)
+        self._draw_trail(pen, trail, self._front, self._depth)
+        return _reduced(image)
+
+    def _map_panel(self, trail: Trail) -> Array:
+        image, pen = _canvas(self._map)
+        tip = self._draw_trail(pen, trail, self._above, np.full_like(self._depth, np.inf))
+        pen.circle(tuple(tip), 4 * _FINE, fill=INK)
+        if trail.action is not None and np.isfinite(trail.action).all():
+            _arrow(pen, tip, np.clip(trail.action[:2], -1, 1) * (1, -1) * _ARROW * _FINE)
+        pen.text((10 * _FINE, 6 * _FINE), "from above", INK, self._font)
+        return _reduced(image)
+
+    def _draw_trail(self, pen: Pen, trail: Trail, camera: Camera, depths: Array) -> Array:
+        """What lies behind `depths` is drawn faint. Returns the tip's place on the canvas."""
+        pixels = camera.pixels(np.array([trail.goal, *trail.tips]))
+        column, row = pixels[:, :2].clip(0, _SIDE - 1).astype(int).T
+        opacities = np.where(pixels[:, 2] > depths[row, column], 90, 255).tolist()
+        goal, *tips = pixels[:, :2] * _FINE
+        radius = max(self._tolerance / camera.radius * _SIDE / 2, 4) * _FINE
+        pen.circle(tuple(goal), radius, fill=(*GOAL, opacities[0]))
+        first = 0
+        for (changed, opacity), run in groupby(zip(trail.changed, opacities[2:], strict=True)):
+            last = first + len(list(run))
+            colour, width = (CHANGED, 5) if changed else (FREE, 3)
+            line = np.ravel(tips[first : last + 1]).tolist()
+            pen.line(line, (*colour, opacity), width * _FINE, "curve")
+            first = last
+        pen.circle(tuple(tips[0]), 4 * _FINE, fill="white", outline=INK, width=_FINE)
+        return tips[-1]
+
+    def _caption(self, trail: Trail) -> Array:
+        """The legend also puts every colour into the first frame, which a GIF's palette is from."""
+        image, pen = _canvas(np.full((_CAPTION_HEIGHT, 2 * _SIDE, 3), 255, np.uint8))
+        y, (caption, colour) = image.height / 2, trail.caption()
+        pen.text((10 * _FINE, y), caption[:60], colour, self._font, "lm")
+        for x, word in ((521, "free"), (591, "filtered"), (682, "action"), (757, "goal")):
+            pen.text((x * _FINE, y), word, INK, self._font, "lm")
+        for x, colour in ((495, FREE), (565, CHANGED)):
+            pen.line([x * _FINE, y, (x + 20) * _FINE, y], colour, 4 * _FINE)
+        _arrow(pen, np.array([655 * _FINE, y]), np.array([22 * _FINE, 0]))
+        pen.circle((745 * _FINE, y), 6 * _FINE, fill=GOAL)
+        return _reduced(image)
+
+
+def _canvas(colours: Array) -> tuple[Image.Image, Pen]:
+    image = ImageOps.scale(Image.fromarray(colours), _FINE, Image.Resampling.NEAREST)
+    return image, Pen(image, "RGBA")
+
+
+def _reduced(image: Image.Image) -> Array:
+    return np.asarray(image.reduce(_FINE))
+
+
+def _arrow(pen: Pen, start: Array, offset: Array) -> None:
+    end = start + offset
+    back = offset / max(np.linalg.norm(offset) / (9 * _FINE), 1)
+    across = back[::-1] * (0.45, -0.45)
+    pen.line([*start, *(end - back)], INK, 2 * _FINE)
+    pen.polygon([*end, *(end - back + across), *(end - back - across)], INK)
