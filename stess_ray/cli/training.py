@@ -1,7 +1,6 @@
 """`stess train`, `resume`, `serve` and `join`."""
 
 import json
-import math
 import os
 import socket
 import sys
@@ -156,11 +155,12 @@ def _progress(config: Config) -> Iterator[Callable[["Summary"], None]]:
 
 
 def _status(summary: "Summary") -> str:
-    figures = summary.final or {}
-    if (success := figures.get("success_rate")) is not None:
+    if not summary.final:
+        result = "not yet evaluated"
+    elif (success := summary.final["success_rate"]) is not None:
         result = f"success {success:.0%}"
     else:
-        result = f"return {figures.get('return_mean', math.nan):.0f}"
+        result = f"return {summary.final['return_mean']:.0f}"
     return f"episode {summary.episodes}, {result}, contacts {summary.contacts}"
 
 

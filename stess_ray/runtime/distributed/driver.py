@@ -199,7 +199,7 @@ class RayRuntime:
             lost = summary.env_steps - summary.lost_steps - stored
         self._recorder.lost(steps=lost, worker=worker.role)
         cost = f", without the {lost} steps since its checkpoint" if lost else ""
-        _log.warning("A worker died: starting the %s again%s", worker.role, cost)
+        _log.warning("The %s process was lost; starting it again%s", worker.role, cost)
         cpus = self._config.ray.cpus_per_actor if worker in self._actors else None
         worker.replace(death, self._progress(), cpus)
         self._to_open = {}
