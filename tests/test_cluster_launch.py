@@ -1,4 +1,4 @@
-"""Ray's own launcher and job client, with the files in cluster/, on machines that share no files."""
+"""Ray's launcher and job client, with the files in cluster/, on machines that share no files."""
 
 import json
 import os
@@ -108,9 +108,10 @@ def test_the_slurm_script_keeps_to_its_allocation_and_saves_on_the_warning(netwo
     os.mkfifo(head.home / "steps")
     tools = {
         "scontrol": f"echo {head.ip}; echo {second.ip}",
-        "srun": f"""while [[ $1 == --* ]]; do [[ $1 == --nodelist=* ]] && node=${{1#*=}}; shift; done
+        "srun": f"""while [[ $1 == --* ]]
+            do [[ $1 == --nodelist=* ]] && node=${{1#*=}}; shift; done
             [ "$node" = {head.ip} ] && exec "$@"
-            echo "RAY_AUTH_MODE=$RAY_AUTH_MODE RAY_AUTH_TOKEN=$RAY_AUTH_TOKEN $*" > ~/steps""",
+            echo $(env | grep ^RAY_AUTH) "$@" > ~/steps""",
     }
     for name, script in tools.items():
         (head.home / name).write_text(f"#!/bin/bash\n{script}\n")

@@ -1,0 +1,41 @@
+"""The launcher and container files agree with Ray's schema, the package and each other."""
+
+import json
+import shlex
+from importlib.metadata import distribution
+from pathlib import Path
+
+import jsonschema
+import pytest
+import yaml
+
+from stess_ray import load_config
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.mark.parametrize("name", ["lab", "aws"])
+def test_launcher_files_follow_rays_schema_and_keep_the_token(name):
+    launcher = yaml.safe_load((ROOT / f"cluster/{name}.yaml").read_text())
+    schema = distribution("ray").locate_file("ray/autoscaler/ray-schema.json").read_text()
+    jsonschema.validate(launcher, json.loads(schema))
+    assert launcher["auth_mode"] == "token"
+
+
+def test_the_kuberay_job_fits_its_cluster():
+    _, job = yaml.safe_load_all((ROOT / "cluster/kuberay.yaml").read_text())
+    _, script, source, *overrides, _, _ = shlex.split(job["spec"]["entrypoint"])
+    assert (ROOT / script.removeprefix("/opt/stess/")).exists()
+    ray = load_config(ROOT / source.lstrip("/"), overrides).ray
+    cluster = job["spec"]["rayClusterSpec"]
+    (workers,) = cluster["workerGroupSpecs"]
+    cpus = int(workers["template"]["spec"]["containers"][0]["resources"]["limits"]["cpu"])
+    assert ray.actors * ray.cpus_per_actor <= workers["replicas"] * cpus
+    assert cluster["authOptions"] == {"mode": "token"}
+    assert f"ray=={cluster['rayVersion']}" in (ROOT / "constraints.txt").read_text().split()
+
+
+def test_compose_publishes_on_loopback_alone():
+    services = yaml.safe_load((ROOT / "docker/compose.yaml").read_text())["services"]
+    ports = [port for service in services.values() for port in service.get("ports", [])]
+    assert ports and all(port.startswith("127.0.0.1:") for port in ports)
