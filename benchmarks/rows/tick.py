@@ -1,0 +1,52 @@
+"""A whole tick through Gymnasium (filter, physics, audit, resets), beside PyBullet and panda-gym."""
+
+import time
+
+import gymnasium
+import numpy as np
+from peers.simulators import PANDA_GYM_DT, bare_loop, panda_gym_loop
+from rows.figures import show, show_ratio, spread, take_turns
+from rows.spheres import ROOM, sphere_scene
+
+from stess_ray.panda import CONTROL_DT
+
+_STEPS = 200
+_TARGETS = {"cylinders": 1.5, "reach3d among 25 spheres": 3}
+
+
+def our_loop(seed, config, *overrides):
+    """Noisy actions toward the goal. Yields seconds per tick."""
+    env = gymnasium.make("stess_ray:StessReach-v0", config=config, overrides=overrides)
+    rng, size = np.random.default_rng(seed), env.action_space.shape[0]
+    observation, _ = env.reset(seed=seed)
+    while True:
+        began = time.perf_counter()
+        for noise in rng.normal(0, 0.5, (_STEPS, size)):
+            action = np.sign(observation[-size:] - observation[:size]) + noise
+            observation, _, terminated, truncated, _ = env.step(action.clip(-1, 1))
+            if terminated or truncated:
+                observation, _ = env.reset()
+        yield (time.perf_counter() - began) / (_STEPS * env.unwrapped.config.task.ticks_per_step)
+
+
+def run(seed):
+    loops = {"bare PyBullet loop": bare_loop(), "panda-gym": panda_gym_loop(seed)}
+    loops |= {preset: our_loop(seed, preset) for preset in ("cylinders", "pocket", "reach3d")}
+    loops |= {
+        "reach3d among 25 spheres": our_loop(seed, sphere_scene(25, seed)),
+        "reach3d among 2,500 spheres in a room": our_loop(seed, sphere_scene(2500, seed, ROOM)),
+        "cylinders with OSQP": our_loop(seed, "cylinders", "filter.solver=osqp"),
+    }
+    seconds = take_turns(loops, 15)
+    bare = seconds["bare PyBullet loop"]
+    for name, ticks in seconds.items():
+        show(name, f"{spread(ticks * 1e6)} us", f"{spread(ticks / bare)} bare loops")
+    for name, target in _TARGETS.items():
+        show_ratio(f"{name} over the bare loop", seconds[name] / bare, at_most=target)
+
+    theirs = PANDA_GYM_DT / seconds["panda-gym"]
+    show(f"panda-gym, {PANDA_GYM_DT * 1000:g} ms ticks", f"{spread(theirs)} simulated s per s")
+    for name in ("cylinders", "reach3d"):
+        ours = CONTROL_DT / seconds[name]
+        show(f"{name}, {CONTROL_DT * 1000:g} ms ticks", f"{spread(ours)} simulated s per s")
+        show_ratio("over panda-gym", ours / theirs, at_least=2)
