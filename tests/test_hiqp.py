@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -38,22 +40,41 @@ def test_equalities_match_nested_pseudo_inverses(solver, seed):
     np.testing.assert_allclose(hiqp.solve(levels, solver).x, expected, rtol=1e-5, atol=1e-5)
 
 
-@pytest.mark.parametrize("seed", range(60))
-def test_back_ends_agree_on_inequalities(seed):
+def inequality_levels(seed, decades):
     rng = np.random.default_rng(seed)
     levels = []
     for _ in range(4):
-        rows = awkward_rows(rng, 6, decades=1)
+        rows = awkward_rows(rng, 6, decades)
         lower = rng.normal(size=len(rows))
         levels.append((rows, lower, lower + rng.choice([0, 0.5, np.inf], len(rows))))
+    return levels
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_back_ends_agree_on_inequalities(seed):
+    levels = inequality_levels(seed, decades=1)
     first, second = (hiqp.solve(levels, solver) for solver in ("daqp", "osqp"))
     np.testing.assert_allclose(*(np.hstack(s.slacks) for s in (first, second)), 1e-4, 1e-4)
 
+
+@pytest.mark.parametrize(
+    ("decades", "seed"), [*product([1], range(60)), *product([2, 3], [92, 145, 154, 248])]
+)
+def test_inequalities_are_ranked_strictly_however_their_lengths_differ(decades, seed):
+    levels = inequality_levels(seed, decades)
+    slacks = hiqp.solve(levels).slacks
     # The top level is a smooth convex problem, so its gradient vanishes at the answer.
-    np.testing.assert_allclose(levels[0][0].T @ first.slacks[0], 0, atol=1e-5)
+    np.testing.assert_allclose(levels[0][0].T @ slacks[0], 0, atol=1e-5)
     for depth in range(1, 4):
         alone = hiqp.solve(levels[:depth]).slacks[-1]
-        np.testing.assert_allclose(first.slacks[depth - 1], alone, atol=1e-5)
+        np.testing.assert_allclose(slacks[depth - 1], alone, atol=1e-5)
+
+
+@pytest.mark.parametrize("seed", [124, 274])
+def test_a_success_that_breaks_a_higher_level_is_not_believed(seed):
+    """DAQP reports one on these, once its test for dependent rows is loosened."""
+    with pytest.raises(hiqp.SolverError):
+        hiqp.solve(inequality_levels(seed, decades=3))
 
 
 @both_solvers

@@ -4,7 +4,8 @@ In both methods `lower` and `upper` may be longer than `rows`: they then begin w
 variable. A failure returns None. Success does not promise that the rows hold, so check them.
 """
 
-from itertools import pairwise
+from functools import lru_cache
+from itertools import pairwise, product
 from typing import Any, Protocol
 
 import daqp
@@ -26,17 +27,22 @@ class Backend(Protocol):
 
 class Daqp:
     def __init__(self, precise: bool) -> None:
-        # Rounding can make a degenerate problem look infeasible to a tight tolerance.
-        self._tolerances = (1e-9, 1e-7, 1e-5) if precise else (1e-6,)
+        self._precise = precise
 
     def minimise(
         self, hessian: Array, gradient: Array, rows: Array, lower: Array, upper: Array
     ) -> tuple[Array, Array] | None:
-        for tolerance in self._tolerances:
+        if not self._precise:
+            x, _, flag, info = daqp.solve(hessian, gradient, rows, upper, lower)
+            return (x, info["lam"]) if flag > 0 else None
+        # Rounding can make a degenerate problem look infeasible to a tight tolerance, and rows
+        # that only their slacks tell apart look dependent to the usual `sing_tol`.
+        for tolerance, singular in product((1e-9, 1e-7, 1e-5), (3.7e-11, 1e-14, 1e-17)):
             x, _, flag, info = daqp.solve(
-                hessian, gradient, rows, upper, lower, primal_tol=tolerance
+                hessian, gradient, rows, upper, lower, primal_tol=tolerance, sing_tol=singular
             )
-            if flag > 0:
+            values = np.concatenate([x[: len(lower) - len(rows)], rows @ x])
+            if flag > 0 and (np.maximum(lower - values, values - upper) <= 10 * tolerance).all():
                 return x, info["lam"]
         return None
 
@@ -70,17 +76,15 @@ class Osqp:
         self, hessian: Array, gradient: Array, rows: Array, lower: Array, upper: Array
     ) -> tuple[Array, Array] | None:
         variables, count = len(gradient), len(lower)
-        padded = np.zeros(((count // self._ROW_BLOCK + 1) * self._ROW_BLOCK, variables))
-        padded[:count] = _with_bounds(rows, count)
-        low, high = np.full(len(padded), -np.inf), np.full(len(padded), np.inf)
-        low[:count], high[:count] = lower, upper
-        low[-1] = high[-1] = 0  # 0 = 0 is always active; with no active row, polishing prints
-        solver = self._solvers.get(padded.shape) or self._new_solver(*padded.shape)
-        triangle = hessian[np.tri(variables, dtype=bool)]  # symmetric: the upper one by columns
-        solver.update(Px=triangle, Ax=padded.ravel(order="F"), q=gradient, l=low, u=high)
+        size = (count // self._ROW_BLOCK + 1) * self._ROW_BLOCK, variables
+        solver = self._solvers.get(size) or self._new_solver(*size)
+        triangle, *blank = _blank_problem(*size, count - len(rows))
+        padded, low, high = [array.copy("K") for array in blank]
+        padded[count - len(rows) : count], low[:count], high[:count] = rows, lower, upper
+        solver.update(Px=hessian[triangle], Ax=padded.ravel("F"), q=gradient, l=low, u=high)
         answer = self._refine(solver) if self._precise else _run(solver)
         if answer is None:
-            del self._solvers[padded.shape]  # its iterate and step size are no use now
+            del self._solvers[size]  # its iterate and step size are no use now
             return None
         return answer.x, answer.y[:count]
 
@@ -105,7 +109,8 @@ class Osqp:
         return best
 
     def rank(self, rows: Array, lower: Array, upper: Array, ends: Array) -> Array | None:
-        stack = Level(_with_bounds(rows, len(lower)), lower, upper)
+        bounds = np.eye(len(lower) - len(rows), rows.shape[1])
+        stack = Level(np.vstack([bounds, rows]), lower, upper)
         levels = [stack.select(np.arange(*span)) for span in pairwise([0, *ends])]
         try:
             return solve_levels(levels, self.minimise)
@@ -130,8 +135,14 @@ def _run(solver: Any) -> Any:
     return result if result.info.status in ("solved", "solved inaccurate") else None
 
 
-def _with_bounds(rows: Array, count: int) -> Array:
-    return np.vstack([np.eye(count - len(rows), rows.shape[1]), rows])
+@lru_cache(64)
+def _blank_problem(count: int, variables: int, bounds: int) -> tuple[Array, Array, Array, Array]:
+    """The Hessian's entries that OSQP takes, and open rows that begin with the variables' own."""
+    rows = np.zeros((count, variables), order="F")
+    rows[:bounds] = np.eye(bounds, variables)
+    low, high = np.full(count, -np.inf), np.full(count, np.inf)
+    low[-1] = high[-1] = 0  # 0 = 0 is always active; with no active row, polishing prints
+    return np.tri(variables, dtype=bool), rows, low, high  # the upper triangle, by columns
 
 
 _BACKENDS = {"daqp": Daqp, "osqp": Osqp}
