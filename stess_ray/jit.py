@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numba
 import platformdirs
+from filelock import FileLock
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -37,12 +38,23 @@ _CACHE_FOLDER = _cache_folder()
 
 
 def kernel(function: Function) -> Function:
-    """Compile and cache a function that Python calls."""
+    """Compile and cache a function that Python calls.
+
+    Of processes that start together, one compiles it, while the others wait and then load it.
+    """
     users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
     try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
+        dispatcher = numba.njit(cache=True, **_OPTIONS)(function)
     finally:
         numba.config.CACHE_DIR = users_folder
+    load_or_compile = dispatcher.compile
+
+    def compile_in_turn(signature: Any) -> Any:
+        with FileLock(Path(dispatcher.stats.cache_path, f"{function.__name__}.lock")):
+            return load_or_compile(signature)
+
+    dispatcher.compile = compile_in_turn
+    return dispatcher
 
 
 def jitable(function: Function) -> Function:
