@@ -24,6 +24,7 @@ FINGER_OFFSET = 0.0584
 ROD_LENGTH = 0.3
 ROD_RADIUS = 0.0085
 TIP_OFFSET = {"hand": FLANGE + 0.1034, "rod": FLANGE + ROD_LENGTH}
+MAX_REACH = 1.6  # no point of the arm gets farther from the base, with either tool
 
 LINKS = tuple(f"link{index}" for index in range(JOINTS + 1))
 TOOL_PARTS = {"hand": ("hand", "fingers"), "rod": ("rod",)}

@@ -8,8 +8,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from cbfpy import CBF, CBFConfig
-from peers.capsules import CAPSULES
 
+from peers.capsules import CAPSULES
 from stess_ray import panda
 
 jax.config.update("jax_cpu_enable_async_dispatch", False)

@@ -4,10 +4,10 @@ import coal
 import numpy as np
 import pink
 import pinocchio as pin
-from peers.capsules import CAPSULES
-from peers.simulators import STOCK_URDF
 from pink.barriers import SelfCollisionBarrier
 
+from peers.capsules import CAPSULES
+from peers.simulators import STOCK_URDF
 from stess_ray import panda
 
 _NEAREST_PAIRS = 4  # each costs a row in Python

@@ -23,7 +23,7 @@ def bare_loop():
     for joint, angle in enumerate((0, -0.785, 0, -2.356, 0, 1.571, 0.785)):
         bullet.resetJointState(robot, joint, angle, 0, client)
     while True:
-        began = time.perf_counter()
+        began = time.process_time()
         for step in range(_STEPS):
             velocities = [0.1 * (-1) ** step] * 7
             for _ in range(_TICKS_PER_STEP):
@@ -36,7 +36,7 @@ def bare_loop():
                 )
                 bullet.stepSimulation(client)
                 bullet.getJointStates(robot, joints, client)
-        yield (time.perf_counter() - began) / (_STEPS * _TICKS_PER_STEP)
+        yield (time.process_time() - began) / (_STEPS * _TICKS_PER_STEP)
 
 
 def panda_gym_loop(seed):
@@ -46,8 +46,8 @@ def panda_gym_loop(seed):
     assert simulator.timestep == PANDA_GYM_DT
     env.reset(seed=seed)
     while True:
-        began = time.perf_counter()
+        began = time.process_time()
         for action in rng.uniform(-1, 1, (_STEPS, 3)):
             if any(env.step(action)[2:4]):
                 env.reset()
-        yield (time.perf_counter() - began) / (_STEPS * simulator.n_substeps)
+        yield (time.process_time() - began) / (_STEPS * simulator.n_substeps)

@@ -3,8 +3,8 @@
 import time
 
 import numpy as np
-from rows.figures import rounded, show, spread
 
+from rows.figures import rounded, show, spread
 from stess_ray import SafetyFilter
 from stess_ray.panda import CONTROL_DT, JOINTS
 

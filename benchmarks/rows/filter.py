@@ -3,6 +3,7 @@
 import numpy as np
 from peers.cbf import cbf_filter
 from peers.pink_ik import pink_filter
+
 from rows.charges import charges, our_filter, show_charges
 from rows.figures import show_ratio, take_turns
 from rows.spheres import sphere_scene

@@ -1,13 +1,13 @@
-"""A whole tick through Gymnasium (filter, physics, audit, resets), beside PyBullet and panda-gym."""
+"""A whole tick through Gymnasium (filter, physics, audit, resets), beside filterless loops."""
 
 import time
 
 import gymnasium
 import numpy as np
 from peers.simulators import PANDA_GYM_DT, bare_loop, panda_gym_loop
+
 from rows.figures import show, show_ratio, spread, take_turns
 from rows.spheres import ROOM, sphere_scene
-
 from stess_ray.panda import CONTROL_DT
 
 _STEPS = 200
@@ -20,13 +20,13 @@ def our_loop(seed, config, *overrides):
     rng, size = np.random.default_rng(seed), env.action_space.shape[0]
     observation, _ = env.reset(seed=seed)
     while True:
-        began = time.perf_counter()
+        began = time.process_time()
         for noise in rng.normal(0, 0.5, (_STEPS, size)):
             action = np.sign(observation[-size:] - observation[:size]) + noise
             observation, _, terminated, truncated, _ = env.step(action.clip(-1, 1))
             if terminated or truncated:
                 observation, _ = env.reset()
-        yield (time.perf_counter() - began) / (_STEPS * env.unwrapped.config.task.ticks_per_step)
+        yield (time.process_time() - began) / (_STEPS * env.unwrapped.config.task.ticks_per_step)
 
 
 def run(seed):

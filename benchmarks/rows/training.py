@@ -33,7 +33,7 @@ class Naf:
             self._episodes += episode is not None
             while (batches := self._replay.sample(BATCHES_PER_CALL)) is not None:
                 self._learner.step(batches, min(self._steps / self._budget, 1))
-            self._board.publish(self._learner.weights())
+            self._board.latest = self._learner.weights()
 
     def controller(self):
         spaces = self._actor.spaces

@@ -1,7 +1,10 @@
 """A Panda in PyBullet, with the table and the obstacles as real bodies."""
 
+import math
+import operator
 import tempfile
 import weakref
+from collections.abc import Iterable
 from itertools import combinations
 from pathlib import Path
 
@@ -16,10 +19,16 @@ from stess_ray.arrays import Array
 from stess_ray.config import Config, shapes
 
 AUDIT_HORIZON = 0.05  # m; farther pairs are not measured
+_IN_REACH = panda.MAX_REACH + AUDIT_HORIZON
 
-_JOINTS = list(range(panda.JOINTS))
-_BASE = -1
+_JOINTS = tuple(range(panda.JOINTS))
+_ZEROS = (0.0,) * panda.JOINTS
+_BASE, _ANY_BODY, _ANY_LINK = -1, -1, -2
 _DISTANCE = 8  # in PyBullet's contact points
+_LINKS = range(_BASE, panda.JOINTS + 1)
+
+Corners = tuple[tuple[float, ...], tuple[float, ...]]
+"""The lower and the upper one of a box along the world's axes."""
 
 
 class SimulatedArm:
@@ -40,6 +49,7 @@ class SimulatedArm:
         self.robot = self._load_robot(config)
         self._free_joints()
         self._self_pairs = self._enable_self_collisions(config.robot.tool)
+        self._base = config.robot.base_position
         self._ids: dict[str, int] = {}
         self._names: dict[int, str] = {}
         self._moving: dict[int, Array] = {}
@@ -54,15 +64,16 @@ class SimulatedArm:
         self._read_joints()
 
     def apply(self, ddq: Array) -> None:
-        client = self.client
+        client, robot = self.client, self.robot
+        # Positional arguments, as PyBullet takes a microsecond to parse keywords.
         torques = bullet.calculateInverseDynamics(
-            self.robot, self._positions, self._velocities, ddq.tolist(), physicsClientId=client
+            robot, self._positions, self._velocities, ddq.tolist(), 0, client
         )
         bullet.setJointMotorControlArray(
-            self.robot, _JOINTS, bullet.TORQUE_CONTROL, forces=torques, physicsClientId=client
+            robot, _JOINTS, bullet.TORQUE_CONTROL, _ZEROS, _ZEROS, torques, _ZEROS, _ZEROS, client
         )
         bullet.stepSimulation(client)
-        for point in bullet.getContactPoints(physicsClientId=client):
+        for point in bullet.getContactPoints(_ANY_BODY, _ANY_BODY, _ANY_LINK, _ANY_LINK, client):
             if point[_DISTANCE] <= 0:  # PyBullet also lists pairs that are merely near
                 self._contacts += 1
                 break
@@ -74,12 +85,14 @@ class SimulatedArm:
 
     def audit(self) -> Audit:
         client, robot = self.client, self.robot
+        boxes = {link: bullet.getAABB(robot, link, client) for link in _LINKS}
         points = []
         for near, far in self._self_pairs:
-            points += bullet.getClosestPoints(
-                robot, robot, AUDIT_HORIZON, near, far, physicsClientId=client
-            )
-        for body in self._bodies_nearby():
+            if _within_horizon(boxes[near], boxes[far]):
+                points += bullet.getClosestPoints(
+                    robot, robot, AUDIT_HORIZON, near, far, physicsClientId=client
+                )
+        for body in self._bodies_near(boxes.values()):
             found = bullet.getClosestPoints(robot, body, AUDIT_HORIZON, physicsClientId=client)
             points += [point for point in found if point[3] != _BASE]
 
@@ -94,7 +107,10 @@ class SimulatedArm:
         return Audit(contacts, nearest[_DISTANCE], (self._links[link + 1], other))
 
     def place_obstacle(self, name: str, obstacle: shapes.Obstacle, velocity: ArrayLike) -> None:
+        moves = np.any(velocity)
         if name not in self._ids:
+            if not moves and _least_distance(obstacle, self._base) > _IN_REACH:
+                return  # every body slows every physics step down
             body = bullet.createMultiBody(
                 baseMass=0,
                 baseCollisionShapeIndex=self._collision_shape(obstacle),
@@ -109,14 +125,14 @@ class SimulatedArm:
                 self._ids[name], obstacle.position, obstacle.quat_xyzw, self.client
             )
         self._moving.pop(self._ids[name], None)
-        if np.any(velocity):
+        if moves:
             self._moving[self._ids[name]] = np.array(velocity, dtype=float)
 
     def remove_obstacle(self, name: str) -> None:
-        body = self._ids.pop(name)
-        del self._names[body]
-        self._moving.pop(body, None)
-        bullet.removeBody(body, self.client)
+        if (body := self._ids.pop(name, None)) is not None:
+            del self._names[body]
+            self._moving.pop(body, None)
+            bullet.removeBody(body, self.client)
 
     def close(self) -> None:
         self._disconnect()
@@ -124,7 +140,7 @@ class SimulatedArm:
 
     def _read_joints(self) -> None:
         states = bullet.getJointStates(self.robot, _JOINTS, self.client)
-        self._positions, self._velocities, _, _ = zip(*states, strict=False)
+        self._positions, self._velocities, _, _ = zip(*states)  # noqa: B905 (a keyword is slow)
         self.q, self.dq = np.array(self._positions), np.array(self._velocities)
 
     def _load_robot(self, config: Config) -> int:
@@ -142,9 +158,9 @@ class SimulatedArm:
 
     def _free_joints(self) -> None:
         """Take away the motors and the air drag that PyBullet adds by default."""
-        client, no_torque = self.client, [0.0] * panda.JOINTS
+        client = self.client
         bullet.setJointMotorControlArray(
-            self.robot, _JOINTS, bullet.VELOCITY_CONTROL, forces=no_torque, physicsClientId=client
+            self.robot, _JOINTS, bullet.VELOCITY_CONTROL, forces=_ZEROS, physicsClientId=client
         )
         bullet.changeDynamics(
             self.robot, _BASE, linearDamping=0, angularDamping=0, physicsClientId=client
@@ -171,10 +187,22 @@ class SimulatedArm:
                 size = {"radius": obstacle.radius, "height": obstacle.length}
         return bullet.createCollisionShape(kind, **size, physicsClientId=self.client)
 
-    def _bodies_nearby(self) -> list[int]:
-        boxes = np.array(
-            [bullet.getAABB(self.robot, link, self.client) for link in range(panda.JOINTS + 1)]
-        )
-        low, high = boxes.min(axis=(0, 1)) - AUDIT_HORIZON, boxes.max(axis=(0, 1)) + AUDIT_HORIZON
+    def _bodies_near(self, boxes: Iterable[Corners]) -> list[int]:
+        lows, highs = zip(*boxes, strict=True)
+        low = [value - AUDIT_HORIZON for value in map(min, *lows)]
+        high = [value + AUDIT_HORIZON for value in map(max, *highs)]
         overlapping = bullet.getOverlappingObjects(low, high, self.client) or ()
         return sorted({body for body, _ in overlapping} - {self.robot})
+
+
+def _within_horizon(first: Corners, second: Corners) -> bool:
+    return max(map(operator.sub, first[0] + second[0], second[1] + first[1])) <= AUDIT_HORIZON
+
+
+def _least_distance(obstacle: shapes.Obstacle, point: tuple[float, ...]) -> float:
+    """From a ball that holds the obstacle."""
+    if isinstance(obstacle, shapes.Box):
+        radius = math.hypot(*obstacle.size) / 2
+    else:
+        radius = obstacle.radius + getattr(obstacle, "length", 0) / 2
+    return math.dist(obstacle.position, point) - radius

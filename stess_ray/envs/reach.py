@@ -15,12 +15,12 @@ from stess_ray.config import ConfigSource, load_config
 from stess_ray.config.shapes import Obstacle
 from stess_ray.envs.episodes import EpisodePlanner
 from stess_ray.envs.goals import GoalTask, distance
+from stess_ray.panda import MAX_REACH
 from stess_ray.safety import SafetyFilter
 from stess_ray.safety.openings import open_actions
 
 Info = dict[str, Any]
 
-_MAX_REACH = 1.6  # m from the base, with either tool
 _MAX_TIP_SPEED = 15.0  # m/s with every joint at its limit
 
 
@@ -62,7 +62,8 @@ class ReachEnv(gymnasium.Env[Any, Array]):
         self._tip, velocity = self.safety.world.tip(self.arm.q, self.arm.dq)
         self._goal = self._planner.goal(self.np_random, options.get("goal"), self._tip)
         self._steps = 0
-        return self._observation(velocity), self._info(self.arm.audit(), positions)
+        observation = self._shaped(self._flat_observation(velocity))
+        return observation, self._info(self.arm.audit(), positions)
 
     def step(self, action: ArrayLike) -> tuple[Any, float, bool, bool, Info]:
         if self._steps is None:
@@ -73,9 +74,8 @@ class ReachEnv(gymnasium.Env[Any, Array]):
 
         before, audit = self._tip, arm.audit()
         self._tip, velocity = self.safety.world.tip(arm.q, arm.dq)
-        observation = self._observation(velocity)
-        # From the rounded observation, so that `compute_reward` gives the same.
-        remaining = distance(*(p[:size].astype(np.float32) for p in (self._tip, self._goal)))
+        flat = self._flat_observation(velocity)
+        remaining = self.task.distance(flat)  # rounded, so that `compute_reward` gives the same
         contact = audit.contacts > 0
         success = bool(self.task.reached(remaining)) and not contact
         executed = (self._tip - before)[:size] / settings.step_length
@@ -87,7 +87,8 @@ class ReachEnv(gymnasium.Env[Any, Array]):
         }
         terminated = success or contact
         truncated = self._steps >= settings.max_steps and not terminated
-        return observation, float(self.task.reward(remaining, contact)), terminated, truncated, info
+        reward = float(self.task.reward(remaining, contact))
+        return self._shaped(flat), reward, terminated, truncated, info
 
     def _open_arm(self) -> Arm:
         return SimulatedArm(self.config)
@@ -150,8 +151,10 @@ class ReachEnv(gymnasium.Env[Any, Array]):
     def close(self) -> None:
         self.arm.close()
 
-    def _observation(self, velocity: Array) -> Any:
-        flat = np.array([self._tip, velocity, self._goal], np.float32)[:, : self._size].ravel()
+    def _flat_observation(self, velocity: Array) -> Array:
+        return np.array([self._tip, velocity, self._goal], np.float32)[:, : self._size].ravel()
+
+    def _shaped(self, flat: Array) -> Any:
         return self._as_dict(flat) if self._goal_dict else flat
 
     def _as_dict(self, flat: Array) -> dict[str, Array]:
@@ -164,7 +167,7 @@ class ReachEnv(gymnasium.Env[Any, Array]):
     def _observation_space(self) -> spaces.Space[Any]:
         base = np.array(self.config.robot.base_position[: self._size])
         centre = np.concatenate([base, np.zeros(self._size), base])
-        half = np.repeat([_MAX_REACH, _MAX_TIP_SPEED, _MAX_REACH], self._size)
+        half = np.repeat([MAX_REACH, _MAX_TIP_SPEED, MAX_REACH], self._size)
         low, high = (centre - half).astype(np.float32), (centre + half).astype(np.float32)
         if not self._goal_dict:
             return spaces.Box(low, high)
@@ -187,5 +190,5 @@ class ReachEnv(gymnasium.Env[Any, Array]):
 def _had_contact(info: Any) -> Any:
     """Libraries pass one info, one per transition, or none."""
     if isinstance(info, list | tuple | np.ndarray) and len(info):
-        return np.array([_had_contact(one) for one in info])
+        return np.array([bool(one) and _had_contact(one) for one in info])
     return isinstance(info, Mapping) and info.get("contacts", 0) > 0

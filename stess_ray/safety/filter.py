@@ -70,8 +70,8 @@ class SafetyFilter:
         state["margin"], state["max_speed"] = config.filter.margin, config.task.max_speed
         state["action_size"] = config.task.dimensions
         self._idle_action = np.zeros(config.task.dimensions)
-        self._ddq, self._cost = state["ddq"], (state["hessian"], state["gradient"])
-        self._constraints = lru_cache(None)(self._constraint_views)
+        self._ddq = state["ddq"]
+        self._problem = lru_cache(None)(self._problem_views)
         self.set_stack(config.filter.tasks)
         self.reset()
 
@@ -82,18 +82,19 @@ class SafetyFilter:
 
     def step(self, q: ArrayLike, dq: ArrayLike, action: ArrayLike | None = None) -> Command:
         """Filter one tick. Only a wrong shape raises; bad values brake the arm and say why."""
-        world = self.world
+        world, x = self.world, _NO_SOLUTION
         count = self.prepare(q, dq, action)
-        answer = None
         if count >= 0:
             # If all higher levels can be met, they are plain constraints on the lowest one.
-            answer = self._solver.minimise(*self._cost, *self._constraints(count))
-            answer = answer or self._solve_conflict(count)
-        x = answer[0] if answer else _NO_SOLUTION
-        verdict = tick.finish(world.states, world.bodies, world.pairs, x, count >= 0)
-        status, blocked_by = self._describe(*verdict[:3])
-        if verdict[3] >= 0:
-            status += f" ({world.names[verdict[4]]} and {world.names[verdict[3]]})"
+            answer = self._solver.minimise(*self._problem(count)) or self._solve_conflict(count)
+            if answer:
+                x = answer[0]
+        outcome, concerned, blocking, body, part = tick.finish(
+            world.states, world.bodies, world.pairs, x, count >= 0
+        )
+        status, blocked_by = self._describe(outcome, concerned, blocking)
+        if body >= 0:
+            status += f" ({world.names[part]} and {world.names[body]})"
         return Command(self._ddq.copy(), status, blocked_by)
 
     def reset(self) -> None:
@@ -144,13 +145,14 @@ class SafetyFilter:
         world, q, dq = self.world, as_joints(q), as_joints(dq)
         return tick.prepare(world.states, self._terms, world.bodies, world.pairs, q, dq, action)
 
-    def _constraint_views(self, count: int) -> tuple[Array, Array, Array]:
-        state, bounds = self._state, JOINTS + count
-        return state["rows"][:count], state["lower"][:bounds], state["upper"][:bounds]
+    def _problem_views(self, count: int) -> tuple[Array, Array, Array, Array, Array]:
+        state = self._state
+        lower, upper = (state[side][: JOINTS + count] for side in ("lower", "upper"))
+        return state["hessian"], state["gradient"], state["rows"][:count], lower, upper
 
     def _solve_conflict(self, count: int) -> tuple[Array, Array] | None:
         """Solve the higher levels in order, freeze their slacks (2.10), and try again."""
-        state, (rows, lower, upper) = self._state, self._constraints(count)
+        state, (*_, rows, lower, upper) = self._state, self._problem(count)
         level_ends = np.flatnonzero(np.diff(state["priority"][:count], prepend=0, append=-1))
         ranked = self._solver.rank(rows, lower, upper, (JOINTS + level_ends).astype(np.intc))
         if ranked is None:
@@ -160,7 +162,7 @@ class SafetyFilter:
         state["relaxed"] |= np.bitwise_or.reduce(1 << state["task"][:count][missed])
         np.minimum(lower[JOINTS:], values - _ELBOW_ROOM, out=lower[JOINTS:])
         np.maximum(upper[JOINTS:], values + _ELBOW_ROOM, out=upper[JOINTS:])
-        return self._solver.minimise(*self._cost, rows, lower, upper)
+        return self._solver.minimise(*self._problem(count))
 
     def _put_in_words(
         self, outcome: int, concerned: int, blocking: int

@@ -18,7 +18,7 @@ _MU = 0.04  # m/rad; directions with less leverage than this count as null space
 
 
 @jitable
-def _invert(matrix: Array) -> None:
+def invert(matrix: Array) -> None:
     """Gauss-Jordan in place. The matrix is positive definite, so it needs no pivoting."""
     for pivot in range(JOINTS):
         scale = 1 / matrix[pivot, pivot]
@@ -68,7 +68,7 @@ def build_objective(state: Record) -> None:
     for i in range(JOINTS):
         for j in range(JOINTS):
             state.null_space[i, j] = state.hessian[i, j] / _MU**2 + (i == j)
-    _invert(state.null_space)
+    invert(state.null_space)
     _idle_acceleration(state)
     for i in range(JOINTS):
         for j in range(JOINTS):

@@ -7,8 +7,10 @@ from stess_ray import panda
 from stess_ray.arrays import Array
 from stess_ray.config import Config, tasks
 from stess_ray.safety.filter import SafetyFilter
+from stess_ray.safety.queries import newton_step
 
 _LIMIT_MARGIN = 0.006  # rad; just inside where the joint limits start to push
+_LOWEST, _HIGHEST = panda.LOWER + _LIMIT_MARGIN, panda.UPPER - _LIMIT_MARGIN
 _ITERATIONS = 60
 _SWIVELS = (0.0, 0.6, -0.6, 1.2, -1.2)  # rad of joint 3, which swings the elbow aside
 
@@ -29,7 +31,7 @@ class Placer:
         problems = []
         for swivel in _SWIVELS if thorough else _SWIVELS[:1]:
             try:
-                q = self._solve(np.asarray(tip, dtype=float), swivel)
+                q = self._solve(np.array(tip, dtype=float), swivel)
                 self.require_free(q, clearance)
                 return q
             except PlacementError as problem:
@@ -49,31 +51,15 @@ class Placer:
         posture = state["posture"].copy() if state["posture_gains"][0] else q.copy()
         q[2] += swivel
         posture[2] += 2 * swivel
-        at_rest = np.zeros(panda.JOINTS)
+        at_rest, step = np.zeros((2, panda.JOINTS))
         for iteration in range(_ITERATIONS):
             rows.prepare(q, at_rest)
-            count = state["count"]
-            lower, upper = (state[side][panda.JOINTS :][:count] for side in ("lower", "upper"))
-            jacobian, error = state["rows"][:count], state["error"][:count].copy()
-            error[-3:] -= tip  # the last task tracks the world's origin
-            held = lower == upper
-            inverse = jacobian[held].T @ np.linalg.inv(
-                jacobian[held] @ jacobian[held].T + 1e-6 * np.eye(held.sum())
-            )
             drift = 0.5 * (posture - q) if iteration < _ITERATIONS - 15 else at_rest
-            step = drift - inverse @ (error[held] + jacobian[held] @ drift)
-            size = np.abs(step).max()
-            if size < 1e-3 and np.abs(error[held]).max() < 1e-5:
-                outside = np.where(np.isinf(upper), -error, error) * ~held > 1e-4
-                if outside.any():
-                    name = list(rows.tasks)[state["task"][:count][outside][0]]
-                    raise PlacementError(f"it is beyond what the task {name!r} allows")
+            size, error = newton_step(rows.world.states, tip, drift, step)
+            if size < 1e-3 and error < 1e-5:
+                _require_bounds_met(rows)
                 return q
-            q = np.clip(
-                q + step * 0.5 / max(size, 0.5),
-                panda.LOWER + _LIMIT_MARGIN,
-                panda.UPPER - _LIMIT_MARGIN,
-            )
+            q = np.minimum(np.maximum(q + step * (0.5 / max(size, 0.5)), _LOWEST), _HIGHEST)
         raise PlacementError("the arm cannot reach it with its tasks met")
 
     def _geometric_filter(self) -> SafetyFilter:
@@ -86,6 +72,16 @@ class Placer:
             kept = {name: task for name, task in stack.items() if _constrains_the_pose(task, last)}
             self._rows.set_stack(kept | {"": tasks.Tracking(priority=last, target=(0, 0, 0))})
         return self._rows
+
+
+def _require_bounds_met(rows: SafetyFilter) -> None:
+    state, count = rows.world.state, rows.world.state["count"]
+    lower, upper = (state[side][panda.JOINTS :][:count] for side in ("lower", "upper"))
+    error = state["error"][:count]
+    outside = np.where(np.isinf(upper), -error, error) * (lower != upper) > 1e-4
+    if outside.any():
+        name = list(rows.tasks)[state["task"][:count][outside][0]]
+        raise PlacementError(f"it is beyond what the task {name!r} allows")
 
 
 def _constrains_the_pose(task: tasks.AnyTask, action_priority: int) -> bool:

@@ -6,6 +6,7 @@ from stess_ray.arrays import Array
 from stess_ray.jit import Records, kernel
 from stess_ray.panda import JOINTS
 from stess_ray.safety.kinematics import point_motion, tip_position, update_links
+from stess_ray.safety.objective import invert
 from stess_ray.safety.proximity import list_near_pairs, pair_index, place_parts, pose_between
 from stess_ray.scene.distance import separation
 from stess_ray.scene.vectors import Vector
@@ -42,3 +43,36 @@ def nearest_pair(
         if distance <= enough:
             nearest = (distance, body, part)
     return nearest
+
+
+@kernel
+def newton_step(states: Records, tip: Array, drift: Array, step: Array) -> tuple[float, float]:
+    """step = drift - (J'J + 1e-6 I)^-1 J' (e + J drift), over the equality rows just prepared.
+
+    The last three rows track the world's origin, and `tip` takes its place. Returns the largest
+    entries of the step and of e.
+    """
+    state, size, worst = states[0], 0.0, 0.0
+    matrix, pull = state.hessian, state.gradient
+    for i in range(JOINTS):
+        pull[i] = 0.0
+        for j in range(JOINTS):
+            matrix[i, j] = 1e-6 * (i == j)
+    for index in range(state.count):
+        if state.lower[JOINTS + index] == state.upper[JOINTS + index]:
+            jacobian, axis = state.rows[index], index - state.count + 3
+            error = state.error[index] - (tip[axis] if axis >= 0 else 0.0)
+            worst = max(worst, abs(error))
+            for i in range(JOINTS):
+                error += jacobian[i] * drift[i]
+            for i in range(JOINTS):
+                pull[i] += jacobian[i] * error
+                for j in range(JOINTS):
+                    matrix[i, j] += jacobian[i] * jacobian[j]
+    invert(matrix)
+    for i in range(JOINTS):
+        step[i] = drift[i]
+        for j in range(JOINTS):
+            step[i] -= matrix[i, j] * pull[j]
+        size = max(size, abs(step[i]))
+    return size, worst

@@ -29,6 +29,13 @@ MODEL = [
     ("action_size", "i8"),
 ]
 
+SHORTLIST = [
+    ("listed", "i8"),
+    ("anchor", "f8", (MAX_PARTS, 3)),  # the centre of each part's ball
+    ("cover", "f8", MAX_PARTS),  # and its radius
+    ("fastest_obstacle", "f8"),
+]
+
 STACK = [
     ("limits_task", "i8"),
     ("limits_gains", "f8", 3),
@@ -75,7 +82,7 @@ TICK = [
     ("search", SEARCH),
 ]
 
-STATE = np.dtype(FRAME + MODEL + STACK + PROBLEM + TICK, align=True)
+STATE = np.dtype(FRAME + MODEL + SHORTLIST + STACK + PROBLEM + TICK, align=True)
 
 PAIR = np.dtype(
     [
@@ -84,6 +91,9 @@ PAIR = np.dtype(
         ("body", "i8"),
         ("part", "i8"),
         ("required", "f8"),
+        # And item i of the shortlist that they are picked from, in the order of the bodies.
+        ("listed_body", "i4"),
+        ("listed_part", "i4"),
     ],
     align=True,
 )

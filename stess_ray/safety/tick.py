@@ -10,7 +10,7 @@ from stess_ray.safety.collision_rows import add_collision_rows
 from stess_ray.safety.kinematics import update_links
 from stess_ray.safety.limits import bound_joints
 from stess_ray.safety.objective import build_objective
-from stess_ray.safety.proximity import place_parts
+from stess_ray.safety.proximity import advance_obstacles, place_parts
 from stess_ray.safety.task_rows import add_task_rows
 from stess_ray.safety.terms import OBSTACLES, SELF_COLLISION
 
@@ -137,7 +137,5 @@ def finish(
         brake(state)
         for joint in range(JOINTS):
             state.next_dq[joint] = state.dq[joint] + CONTROL_DT * state.ddq[joint]
-    for index in range(state.parts, len(bodies)):
-        for axis in range(3):
-            bodies[index].pose[3, axis] += CONTROL_DT * bodies[index].velocity[axis]
+    advance_obstacles(state, bodies)
     return outcome, concerned, blocking, state.culprit[0], state.culprit[1]

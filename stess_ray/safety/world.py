@@ -30,7 +30,7 @@ class Clearance(NamedTuple):
 
 def as_joints(values: ArrayLike) -> Array:
     joints = np.ascontiguousarray(values, dtype=np.float64)
-    if joints.shape != (panda.JOINTS,):
+    if joints.shape != _AT_REST.shape:
         raise ValueError(f"expected {panda.JOINTS} joint values, got the shape {joints.shape}")
     return joints
 
@@ -91,6 +91,7 @@ class World:
         moved = _OBSTACLE.validate_python(fields)
         self.bodies[index] = _moving_body(moved, velocity)[0]
         self._obstacles[name] = moved
+        self._drop_shortlist()
         return moved
 
     def remove_obstacle(self, name: str) -> None:
@@ -112,6 +113,11 @@ class World:
         self.names = [*self._part_names, *self._obstacles]
         self.pairs = np.zeros(len(self.bodies) * len(self._part_names), PAIR)
         self.forget_axes()
+        self._drop_shortlist()
+
+    def _drop_shortlist(self) -> None:
+        self.state["cover"] = -np.inf
+        self.state["fastest_obstacle"] = np.linalg.norm(self.bodies["velocity"], axis=1).max()
 
 
 def _listed(values: ArrayLike) -> list[float]:
