@@ -15,24 +15,24 @@ RUN bash /opt/stess/cluster/install.sh actor
 WORKDIR /home/stess
 
 FROM base AS actor
-USER stess
+USER 1000
 CMD ["ray", "start", "--address=head:6379", "--block"]
 
 # On Linux, torch's own wheel brings CUDA. The host needs only NVIDIA's driver and container toolkit.
 FROM base AS learner
 RUN bash /opt/stess/cluster/install.sh learner
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
-USER stess
+USER 1000
 CMD ["ray", "start", "--head", "--port=6379", "--dashboard-host=0.0.0.0", "--block"]
 
 # It has torch, so that `stess robot run` can train by itself.
 FROM learner AS franka
-USER root
+USER 0
 # hadolint ignore=DL3008
 RUN apt-get update -qq && apt-get install -y -qq --no-install-recommends \
         python3-rospy python3-rosmaster python3-actionlib python3-trajectory-msgs \
     && rm -rf /var/lib/apt/lists/* \
     && python /opt/stess/actors/franka_ros/link_ros.py
-USER stess
+USER 1000
 ENTRYPOINT ["stess", "robot"]
 CMD ["--help"]

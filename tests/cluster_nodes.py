@@ -83,6 +83,10 @@ class Machine:
                     found += [process] if words and title in words else []
         return found
 
+    def workers(self):
+        kinds = "Hub", "ActorWorker", "LearnerWorker", "EvaluatorWorker"
+        return [process for kind in kinds for process in self.processes(f"ray::{kind}")]
+
     def pull_the_plug(self):
         self._holder.kill()
         self._holder.communicate()

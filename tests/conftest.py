@@ -1,3 +1,4 @@
+from contextlib import closing
 from pathlib import Path
 
 import gymnasium
@@ -27,3 +28,11 @@ def make_env():
     yield make
     for env in opened:
         env.close()
+
+
+@pytest.fixture
+def network(tmp_path):
+    from cluster_nodes import Network
+
+    with closing(Network(tmp_path)) as network:
+        yield network

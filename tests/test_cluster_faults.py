@@ -2,11 +2,10 @@
 
 import json
 import signal
-from contextlib import closing
 
 import numpy as np
 import pytest
-from cluster_nodes import ROOT, Network, wait_for
+from cluster_nodes import ROOT, wait_for
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from stess_ray import load_policy
@@ -14,12 +13,6 @@ from stess_ray.runs.folder import RunFolder
 
 pytestmark = pytest.mark.cluster
 SERVE, JOIN = ROOT / "learner/serve.py", ROOT / "actors/simulated.py"
-
-
-@pytest.fixture
-def network(tmp_path):
-    with closing(Network(tmp_path)) as network:
-        yield network
 
 
 class Job:
@@ -76,7 +69,7 @@ def test_a_job_learns_while_each_kind_of_worker_and_a_node_are_killed(network):
     assert len(np.unique(rows, axis=0)) == len(rows) == summary["replay_size"]
     assert len(rows) + summary["lost_steps"] == summary["env_steps"]
     assert f"Lost: {summary['lost_steps']} steps" in job.process.output()
-    wait_for(lambda: not head.processes("Worker") and not second.processes("Worker"), 30)
+    wait_for(lambda: not head.workers() and not second.workers(), 30)
 
 
 def test_a_job_waits_for_a_new_node_when_all_its_actors_are_gone(network):
@@ -102,7 +95,7 @@ def test_a_job_waits_for_a_new_node_when_all_its_actors_are_gone(network):
 
 def test_guests_join_and_leave_and_a_stalled_learner_holds_them_back(network):
     head, desk = network.start_ray("head", "desk")
-    job = Job(head, "cylinders", "train.episodes=9999", "--job", "lab")
+    job = Job(head, "cylinders", "train={episodes: 9999, checkpoint_seconds: 999}", "--job", "lab")
 
     def join(label):
         return desk.start("python", JOIN, "cylinders", "--job", "lab", "--label", label, log=label)
@@ -129,6 +122,8 @@ def test_guests_join_and_leave_and_a_stalled_learner_holds_them_back(network):
     run = job.end(status=130)
     assert second.wait(60) == 0 and "The job has ended" in second.output()
     assert set(run.episodes["actor"]) == {1024, 1025}
+    stored = len(run.states.load()["replay"]["rows"])
+    assert run.summary["lost_steps"] == run.summary["env_steps"] - stored > 0
     tags = EventAccumulator(str(run.tensorboard)).Reload().Tags()["scalars"]
     assert {"guest-first/return", "guest-second/return", "faults/lost_steps"} <= set(tags)
     assert run.states.load()["summary"]["env_steps"] == run.summary["env_steps"]
@@ -141,7 +136,7 @@ def test_a_killed_driver_is_continued_by_the_same_command(network):
     job.wait_for(lambda summary: summary["episodes"] > 5 and summary["checkpoints"])
     head.processes(str(SERVE))[0].kill()
     job.process.wait()
-    wait_for(lambda: not head.processes("ray::Hub") and not head.processes("Worker"), 60)
+    wait_for(lambda: not head.workers(), 60)
 
     run = Job(head, "pendulum", *settings).end()
     assert run.summary["resumes"][0]["episode"] > 0

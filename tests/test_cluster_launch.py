@@ -5,23 +5,16 @@ import os
 import shutil
 import signal
 import sys
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 import yaml
-from cluster_nodes import HOME, ROOT, Network, wait_for
+from cluster_nodes import HOME, ROOT, wait_for
 
 from stess_ray.runs.folder import RunFolder
 
 pytestmark = pytest.mark.cluster
 TRAINING = ["ray.actors=2", "ray.cpus_per_actor=1", "train.episodes=12", "train.eval_every=12"]
-
-
-@pytest.fixture
-def network(tmp_path):
-    with closing(Network(tmp_path)) as network:
-        yield network
 
 
 def serve_ssh(machine, public_key):
@@ -102,7 +95,7 @@ def test_ray_up_submit_and_job_submit(network):
     assert_learned(head.home / "runs/job")
 
 
-def test_the_slurm_script_keeps_to_its_allocation_and_saves_on_the_warning(network, tmp_path):
+def test_the_slurm_script_keeps_to_its_allocation_and_saves_on_the_warning(network):
     """Slurm is mocked: its two commands, as scripts that start a step on the named machine."""
     head, second = map(network.add, ("head", "second"))
     os.mkfifo(head.home / "steps")

@@ -55,8 +55,8 @@ class Worker:
         return result
 
     def replace(self, death: Died, progress: int, cpus: float | None) -> None:
-        self._deaths = 1 if progress != self._progress_at_death else self._deaths + 1
-        self._progress_at_death = progress
+        self._deaths = 1 if progress > self._progress_at_death else self._deaths + 1
+        self._progress_at_death = max(progress, self._progress_at_death)
         if self._deaths >= _MOST_DEATHS:
             raise TrainingError(f"the {self.role} died {_MOST_DEATHS} times in a row: {death}")
         ray.kill(self.handle)  # it may only be out of reach

@@ -3,7 +3,6 @@
 import logging
 import secrets
 import time
-from collections import deque
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -12,22 +11,21 @@ import ray
 from ray.exceptions import ActorAlreadyExistsError
 
 from stess_ray.config import Config, ConfigError
-from stess_ray.exchange import Evaluation, LearnerReport, Spaces, State, TrainingError, Weights
+from stess_ray.exchange import LearnerReport, Spaces, State, TrainingError
 from stess_ray.runs.recorder import Recorder
 from stess_ray.runs.summary import Summary
 from stess_ray.runtime.distributed import crew
 from stess_ray.runtime.distributed.crew import Died, Worker
+from stess_ray.runtime.distributed.evaluations import Evaluations
 from stess_ray.runtime.distributed.hub import Hub
 from stess_ray.runtime.distributed.messages import Attached, Collected, Event, Job, News, Surplus
 from stess_ray.runtime.distributed.workers import ActorWorker, EvaluatorWorker, LearnerWorker
-from stess_ray.runtime.shared import Candidate, actor_stream, progress, waiting_candidates
+from stess_ray.runtime.shared import actor_stream, waiting_candidates
 
 _log = logging.getLogger(__name__)
 _POLL_SECONDS = 0.2
-_SETTLE_SECONDS = 5  # after a stop, for the learner to hand in its state
-_STOP_SECONDS = 60  # ... and for the replay actor
+_STOP_SECONDS = 60  # for the replay actor to send the last checkpoint
 _STALL_SECONDS = 60
-_MOST_WAITING_EVALUATIONS = 32  # beyond this they are skipped, so that they never slow training
 _MOST_CALLS = 10_000  # that the replay actor holds at once
 
 
@@ -40,21 +38,19 @@ class RayRuntime:
     def __init__(self, config: Config, spaces: Spaces, start: State) -> None:
         self._config, self.spaces = config, spaces
         self._summary = Summary(**start.get("summary", {}))
-        self._waiting = deque(waiting_candidates(start))
+        self._waiting = waiting_candidates(start)
         self._received: dict[str, int] = {}
         self._origin: State = {"origin": start.get("origin")}
         self._to_open = self._origin | _learning_parts(start)
         self._last_news: News | None = None
-        self._stop_time: float | None = None
+        self._stopping = False
         self._hire(config.ray.job or f"stess-{secrets.token_hex(8)}")
         self._first_weights = crew.await_start(config, self._workers)[self._learner]
         self._to_open = {}
 
     def run(self, recorder: Recorder, keep_going: Callable[[], bool]) -> bool:
         self._recorder, self._summary = recorder, recorder.summary
-        self._needs_straight_line = recorder.summary.straight_line is None
-        if not (recorder.has_evaluated or self._waiting):
-            self._waiting.append(Candidate(recorder.now(), self._first_weights))
+        self._evaluations = Evaluations(recorder, self._waiting, self._first_weights)
         self._last_progress = self._progress(), time.monotonic()
         for worker in (self._learner, *self._actors):
             worker.call = worker.handle.run.remote()
@@ -107,10 +103,12 @@ class RayRuntime:
             worker.start()
 
     def _poll(self, workers: list[Worker]) -> None:
-        if self._hub in workers:
-            self._ask_for_news()
-        if self._evaluator in workers:
-            self._start_evaluation()
+        hub, evaluator = self._hub, self._evaluator
+        if hub in workers and not hub.call:
+            checkpoint = self._recorder.checkpoint_due and not self._last_news
+            hub.call = hub.handle.news.remote(checkpoint, self._stopping)
+        if evaluator in workers and not evaluator.call and self._evaluations:
+            evaluator.call = evaluator.handle.evaluate.remote(self._evaluations.next_weights())
         calls = {worker.call: worker for worker in workers if worker.call}
         ray.wait(list(calls), timeout=_POLL_SECONDS)
         for call in ray.wait(list(calls), num_returns=len(calls), timeout=0)[0]:
@@ -121,25 +119,18 @@ class RayRuntime:
             except Died as death:
                 self._replace(worker, death)
                 continue
-            if worker is self._hub and was_ready:
+            if worker is hub and was_ready:
                 self._record_news(result)
-            elif worker is self._evaluator and was_ready:
-                self._record_evaluation(result)
-            elif not was_ready and worker not in (self._hub, self._evaluator):
+            elif worker is evaluator and was_ready:
+                self._evaluations.record(result)
+            elif not was_ready and worker not in (hub, evaluator):
                 worker.call = worker.handle.run.remote()
-
-    def _ask_for_news(self) -> None:
-        if self._hub.call is None:
-            with_parts = self._recorder.checkpoint_due and not self._last_news
-            if self._stop_time:
-                with_parts = time.monotonic() > self._stop_time + _SETTLE_SECONDS
-            self._hub.call = self._hub.handle.news.remote(with_parts, bool(self._stop_time))
 
     def _record_news(self, news: News) -> None:
         for event in news.events:
             self._record_event(event)
-        if news.parts and (news.settled or self._stop_time):
-            self._last_news = news
+        if news.parts and news.settled:
+            self._last_news, self._evaluations.last = news, news.weights
         elif news.parts:
             self._checkpoint(news.parts)
 
@@ -159,36 +150,11 @@ class RayRuntime:
                 recorder.collected(sender.name, missed + steps, episode, version)
                 if missed:
                     recorder.lost(steps=missed)
-                if to_evaluate and len(self._waiting) < _MOST_WAITING_EVALUATIONS:
-                    self._waiting.append(Candidate(recorder.now(), to_evaluate))
-
-    def _start_evaluation(self) -> None:
-        if self._evaluator.call is not None:
-            return
-        weights: Weights | None
-        if self._needs_straight_line:
-            weights = None
-        elif self._waiting:
-            weights = self._waiting[0].weights
-        elif self._last_news and not self._recorder.is_evaluated:
-            weights = self._last_news.weights
-        else:
-            return
-        self._evaluating = weights
-        self._evaluator.call = self._evaluator.handle.evaluate.remote(weights)
-
-    def _record_evaluation(self, evaluation: Evaluation) -> None:
-        recorder, weights = self._recorder, self._evaluating
-        if weights is None:
-            recorder.compared(evaluation)
-            self._needs_straight_line = False
-        elif self._waiting:
-            recorder.evaluated(self._waiting.popleft().at, weights, evaluation, last=False)
-        else:
-            recorder.evaluated(recorder.now(), weights, evaluation, last=True)
+                if to_evaluate:
+                    self._evaluations.add(to_evaluate)
 
     def _replace(self, worker: Worker, death: Died) -> None:
-        if self._stop_time or (self._last_news and worker is not self._evaluator):
+        if self._stopping or (self._last_news and worker is not self._evaluator):
             self._workers.remove(worker)  # its work is over
             return
         summary, lost = self._summary, 0
@@ -222,13 +188,12 @@ class RayRuntime:
         return self._summary.env_steps + self._summary.updates
 
     def _is_finished(self) -> bool:
-        is_spent = progress(self._config.train, self._summary) == 1
-        return is_spent and self._last_news is not None and self._recorder.is_evaluated
+        return self._last_news is not None and not self._evaluations
 
     def _stop(self) -> None:
-        self._stop_time = time.monotonic()
+        self._stopping, deadline = True, time.monotonic() + _STOP_SECONDS
         while self._last_news is None:
-            if self._hub not in self._workers or time.monotonic() > self._stop_time + _STOP_SECONDS:
+            if self._hub not in self._workers or time.monotonic() > deadline:
                 _log.warning("The replay actor is gone, so the last checkpoint is an earlier one")
                 return
             self._poll([self._hub])
@@ -239,4 +204,4 @@ class RayRuntime:
             self._recorder.keep(weights, self._summary.episodes, None)
 
     def _checkpoint(self, parts: State) -> None:
-        self._recorder.checkpoint(parts | {"waiting": list(self._waiting)})
+        self._recorder.checkpoint(parts | {"waiting": list(self._evaluations.waiting)})

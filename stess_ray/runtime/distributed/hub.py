@@ -1,6 +1,8 @@
 """The replay actor. Every transition and all weights pass here, so it also keeps the counts."""
 
 import asyncio
+import math
+import time
 from collections.abc import Callable
 from copy import deepcopy
 
@@ -24,6 +26,7 @@ from stess_ray.runtime.shared import BATCHES_PER_CALL, allowance, evaluation_due
 _MOST_OWED = 2 * BATCHES_PER_CALL  # updates by which the actors may run ahead of the learner
 _MOST_EVENTS = 2000  # ... and events by which they may run ahead of the driver
 _NEWS_SECONDS = 0.1
+_SETTLE_SECONDS = 5  # after a stop, for the learner to hand in its state
 
 
 class Hub:
@@ -35,6 +38,7 @@ class Hub:
         self._weights: Weights | None = None
         self._learner_id: str | None = None
         self._stopping = self._told_settled = False
+        self._settle_by = math.inf
 
     # The driver's calls
 
@@ -49,7 +53,8 @@ class Hub:
         await self._announce()
 
     async def news(self, with_parts: bool, stopping: bool) -> News:
-        self._stopping |= stopping
+        if stopping and not self._stopping:
+            self._stopping, self._settle_by = True, time.monotonic() + _SETTLE_SECONDS
         await self._announce()
         await asyncio.sleep(_NEWS_SECONDS)
         settled, parts, weights = self._is_settled(), None, None
@@ -160,7 +165,8 @@ class Hub:
         return self._weights is not None and self._learner_start["learner"]["updates"] == handed_out
 
     def _is_settled(self) -> bool:
-        return self._closed.is_set() and not self._owed() and self._has_last_state()
+        is_over = self._closed.is_set() and not self._owed()
+        return is_over and (self._has_last_state() or time.monotonic() > self._settle_by)
 
     async def _announce(self) -> None:
         if not self._allowance():

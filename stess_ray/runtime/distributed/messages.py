@@ -79,7 +79,7 @@ class News(NamedTuple):
 
     events: list[Event]
     settled: bool
-    """Nothing more will be learned, and the learner's last state is in."""
+    """Nothing more will be learned, and the learner's last state is in or given up on."""
     parts: State | None
     """For a checkpoint, exactly as of the last event."""
     weights: Weights | None
