@@ -1,9 +1,14 @@
+import math
+import random
+import shutil
 from pathlib import Path
 
 import pytest
+import yaml
 
 from stess_ray import ConfigError, load_config
 from stess_ray.config import dump_config, preset_names
+from stess_ray.config.documents import parse_yaml
 from stess_ray.config.schema import Config
 from stess_ray.envs import make_env
 
@@ -23,7 +28,7 @@ def load(tmp_path, text, *overrides):
     return load_config(path, overrides)
 
 
-@pytest.mark.parametrize("source", [*preset_names(), *(ROOT / "configs").glob("*.yaml")], ids=str)
+@pytest.mark.parametrize("source", [*preset_names(), *(ROOT / "configs").rglob("*.yaml")], ids=str)
 def test_every_configuration_builds_and_survives_saving(tmp_path, source):
     config = load_config(source)
     make_env(config).close()
@@ -49,6 +54,9 @@ def test_names_survive_saving(tmp_path, name):
         CLEAN + "filter:\n  tasks:\n    obstacles:\n      # kp: 50\n",
         CLEAN.replace("radius: 0.02", "radius: 0.02, quat_xyzw: [0, 0, 0, 0.999]"),
         CLEAN[: CLEAN.rindex("- {")].replace("- {", "- &ball {") + "- {<<: *ball, name: no}",
+        "x-small: &small {shape: sphere, radius: 0.02}\n"
+        + CLEAN.replace("shape: sphere", "<<: *small").replace(", radius: 0.02", ""),
+        "---\n" + CLEAN.replace("0.001", "!!float 1e-3") + "---\n",
     ],
 )
 def test_files_as_people_save_them(tmp_path, text):
@@ -63,10 +71,22 @@ BALL = "extends: free\nscene:\n  obstacles:\n    - {shape: sphere, position: [0,
     ("text", "message"),
     [
         ("extends: free\ntask:\n  max_sped: 1", r"line 3: task.max_sped: unknown key.*'max_speed'"),
+        ("extends: free\nmax_speed: 1", r"line 2: max_speed: .*belongs under task"),
+        ("extends: free\ntask.max_speed: 1", r"line 2: .*write max_speed under task:"),
+        ("extends: free\ntask:\n\xa0 max_speed: 1", r"line 3: .*invisible character"),
+        ("extends:\xa0free\nseed: 1", r"line 2: .*before it 'extends:\\xa0free'"),
+        ("extends: free\nscene:\n  table_height:", r"line 3: table_height has no value"),
+        ("extends: free\nscene:\n  file: ~nobody?/a", r"line 3: scene.file: there is no file"),
+        ("extends: free\nfilter: {tasks: {wals: {kp: 1}}}", r"line 2: .*did you mean 'walls'"),
+        ("extends: free\ntask:\n  goal: 0 0 1", r"line 3: task.goal: .*or a position"),
+        ("extends: free\nseed: !!bool x", r"line 2: seed: should be a whole number"),
+        ("extends: free\n\nseed: \x1b", r"line 3: control characters"),
+        ("extends: free\n---\nseed: 1", r"line 3: a second document"),
+        ("extends: " + "a" * 5000, r"line 1: extends: .*neither a file"),
         ("extends: free\nsead: 1", r"line 2: sead: unknown key.*'seed'"),
         ("extends: free\nseed: 1\nseed: 2", r"line 3: the key 'seed' is repeated"),
         ("extends: free\nseed: true", r"line 2: seed: should be a number"),
-        ("extends: free\ntrain: {episodes: many}", r"train.episodes: should be a valid integer"),
+        ("extends: free\ntrain: {episodes: many}", r"train.episodes: should be a whole number"),
         ("extends: free\ntask: {max_speed: .nan}", r"task.max_speed: should be a finite"),
         ("extends: free\ntask:\n  max_speed: 0,5", r"task.max_speed: should be a number, like"),
         ("extends: free\ntask: {goal: [0,1, 0,2, 0,7]}", r"task.goal: .*not a comma"),
@@ -78,7 +98,10 @@ BALL = "extends: free\nscene:\n  obstacles:\n    - {shape: sphere, position: [0,
         (BALL.replace("sphere", "spere") % "radius: 1", r"unknown shape 'spere'.*'sphere'"),
         ("extends: cylinder", r"line 1: extends: .*did you mean 'cylinders'"),
         ("extends: my lab.yaml", r"leads back to this file"),
-        ("seed: !!python/object/apply:os.getpid []", r"line 1: could not determine a constructor"),
+        (
+            "seed: !!python/object/apply:os.getpid []",
+            r"line 1: the tag !!python.* not allowed",
+        ),
         (LAUGHS, r"once aliases are expanded"),
         ("a: &a [*a]", r"contains itself"),
         ("[" * 100_000, r"nest"),
@@ -106,12 +129,51 @@ def test_bad_files_name_the_file_the_key_and_the_fix(tmp_path, text, message):
         ("task.start=[0.2, 0, 0.77]", "task.start: .*'walls'"),
         ("task.start=[0, 0, 0.9]", "task.start: .*cannot reach"),
         ("seed", "KEY=VALUE"),
+        ("scene.table_height=", "the value is missing"),
         ("seed.x=1", "override 'seed.x=1': seed"),
     ],
 )
 def test_bad_overrides_and_places(override, message):
     with pytest.raises(ConfigError, match=message):
         make_env(load_config("cylinders", [override]))
+
+
+def test_names_stay_as_written(tmp_path):
+    text = CLEAN.replace('"café"', "1.10").replace('"no"', "007")
+    assert list(load(tmp_path, text).bodies()) == ["table", "1.10", "007"]
+
+
+def test_a_cycle_of_two_files_is_refused_where_it_closes(tmp_path):
+    (tmp_path / "other.yaml").write_text("seed: 1\nextends: ./my lab.yaml")
+    with pytest.raises(ConfigError, match=r"other\.yaml, line 2: extends: .*leads back"):
+        load(tmp_path, "extends: other.yaml")
+
+
+def test_paths_with_spaces_accents_and_yamls_own_signs(tmp_path, monkeypatch):
+    folder = tmp_path / "[é] lab: #2"
+    shutil.copytree(ROOT / "configs", folder)
+    clean = load_config(ROOT / "configs/own_scene.yaml")
+    assert load_config(folder / "own_scene.yaml") == clean
+    monkeypatch.setenv("HOME", str(tmp_path))
+    override = f"scene.file=~/{folder.name}/shelf.scene"
+    assert load_config(ROOT / "configs/own_scene.yaml", [override]) == clean
+
+
+def test_the_reader_agrees_with_pyyaml_on_plain_documents():
+    rng = random.Random(0)
+
+    def value(depth):
+        size, kind = rng.randrange(4), rng.randrange(3 if depth else 1)
+        if kind == 0:
+            return rng.choice([None, True, -3, 1e-7, 2.5, math.inf, "", "é: #", "a\nb", "1", "no"])
+        shared = value(depth - 1)  # PyYAML writes it with an anchor and aliases
+        items = [rng.choice([shared, value(depth - 1)]) for _ in range(size)]
+        return items if kind == 1 else {f"key {n}": item for n, item in enumerate(items)}
+
+    for _ in range(200):
+        data = value(3)
+        text = yaml.safe_dump(data, default_flow_style=rng.choice([True, False, None]))
+        assert parse_yaml(text, "").data == data
 
 
 def test_mappings_merge_and_lists_replace(tmp_path):

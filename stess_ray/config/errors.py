@@ -2,84 +2,126 @@
 
 import difflib
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, get_args
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
-from stess_ray.config.documents import Document
-from stess_ray.config.fields import ConfigError, Section
+from stess_ray.config.documents import Document, KeyPath
+from stess_ray.config.fields import DECIMAL_POINT, ConfigError
+from stess_ray.config.schema import Config
+from stess_ray.config.shapes import Obstacle
+from stess_ray.config.tasks import AnyTask
 
 _MAX_SHOWN = 8
-KeyPath = list[str | int]
+_MAPPING = "should be a mapping of keys to values"
+_PLAIN_WORDS = {
+    "missing": "this key is required",
+    "model_type": _MAPPING,
+    "model_attributes_type": _MAPPING,
+    "dict_type": _MAPPING,
+    "tuple_type": "should be a list, in brackets or with a dash before each item",
+    "float_parsing": "should be a number, like 0.05",
+    "float_type": "should be a number, like 0.05",
+    "int_parsing": "should be a whole number, like 1000",
+    "too_short": "should hold at least one valid item",
+}
+_SECTIONS: dict[str, Any] = {
+    name: field.annotation
+    for name, field in Config.model_fields.items()
+    if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel)
+}
+_KINDS: dict[str, Any] = {
+    kind.model_fields[tag].default: kind
+    for union, tag in ((Obstacle, "shape"), (AnyTask, "type"))
+    for kind in get_args(get_args(union)[0])
+}
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
     choices = list(choices)
-    close = difflib.get_close_matches(word, choices, n=1)
+    close = difflib.get_close_matches(word.lower(), choices, n=1)
     return f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(choices)}"
+
+
+def unknown_key(key: str, choices: Iterable[str]) -> str:
+    if key.isdigit():  # in braces, a decimal comma begins the next key
+        return f"unknown key ({DECIMAL_POINT})"
+    if not key.isprintable():
+        return f"unknown key; retype it, as it holds an invisible character: {key!r}"
+    return f"unknown key; {suggest(key, choices)}"
+
+
+def describe(problem: Any) -> str:
+    """What is wrong with a value."""
+    given = problem["input"]
+    message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    message = _PLAIN_WORDS.get(problem["type"], message)
+    if "<word>" in problem["loc"]:
+        message += ", or a position like [0.4, 0, 0.3]"
+    if problem["type"] == "float_parsing" and "," in given:
+        message += f" ({DECIMAL_POINT})"
+    if isinstance(given, dict | list):
+        return message
+    return f"{message}; got {'nothing' if given in (None, '') else repr(given)[:60]}"
+
+
+def place_of(path: KeyPath, layers: Sequence[Document]) -> str:
+    """The file and line of the last layer that holds the most of `path`."""
+    layer = max(reversed(layers), key=lambda layer: layer.depth(path))
+    line = layer.line(path)
+    return f"{layer.source}, line {line}" if line else layer.source
 
 
 def explain(error: ValidationError, data: Any, layers: Sequence[Document]) -> ConfigError:
     """`data` is what was validated: the merge of `layers`, of which the last wins."""
     lines = []
     for problem in error.errors()[:_MAX_SHOWN]:
-        path = _key_path(problem["loc"], data)
-        _, place = max((layer.locate(path) for layer in reversed(layers)), key=lambda at: at[0])
+        path = _key_path(problem, data)
+        place = place_of(path, layers)
         key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path)
-        lines.append(": ".join(filter(None, [place, key.lstrip("."), _describe(problem)])))
+        lines.append(": ".join(filter(None, [place, key.lstrip("."), _advise(problem, data)])))
     if error.error_count() > _MAX_SHOWN:
         lines.append(f"... and {error.error_count() - _MAX_SHOWN} more")
     return ConfigError("\n".join(lines))
 
 
-def _key_path(location: Sequence[str | int], data: Any) -> KeyPath:
+def _key_path(problem: Any, data: Any) -> KeyPath:
     """Drop the names of union members, which pydantic mixes in with the user's keys."""
-    path: KeyPath = []
-    for position, key in enumerate(location, start=1):
+    path = []
+    for key in problem["loc"]:
         if (isinstance(data, dict) and key in data) or (
             isinstance(data, list) and isinstance(key, int)
         ):
             data = data[key]  # type: ignore[index]
             path.append(key)
-        elif position == len(location) and isinstance(data, dict) and key not in data.values():
-            path.append(key)
-    return path
+    return path + [problem["loc"][-1]] * (problem["type"] == "missing")
 
 
-def _describe(problem: Any) -> str:
-    kind, given = problem["type"], problem["input"]
+def _advise(problem: Any, data: Any) -> str:
+    kind, (*owners, key) = problem["type"], problem["loc"] or [""]
     if kind == "extra_forbidden":
-        return f"unknown key; {suggest(str(problem['loc'][-1]), _keys_beside(problem['loc']))}"
-    if kind == "invalid_key":
-        return "unknown key (decimals take a point, not a comma)"
-    if kind == "missing":
-        return "this key is required"
+        return _advise_on_key(owners, key)
     if kind == "union_tag_not_found":
-        return f"needs the key {problem['ctx']['discriminator']}"
+        needs = f"needs the key {problem['ctx']['discriminator']}"
+        if owners != ["filter", "tasks"]:
+            return needs
+        others = [name for name in data["filter"]["tasks"] if name != key]
+        return f"a new task {needs}; to change one of the others, {suggest(key, others)}"
     if kind == "union_tag_invalid":
         tags = problem["ctx"]["expected_tags"].replace("'", "").split(", ")
         tag, key = problem["ctx"]["tag"], problem["ctx"]["discriminator"].strip("'")
         return f"unknown {key} {tag!r}; {suggest(tag, tags)}"
-    message = {
-        "model_type": "should be a mapping of keys to values",
-        "tuple_type": "should be a list, like [1, 2, 3]",
-        "float_parsing": "should be a number, like 0.05",
-    }.get(kind, problem["msg"].removeprefix("Value error, ").removeprefix("Input "))
-    return message if isinstance(given, dict | list) else f"{message}; got {repr(given)[:60]}"
+    return describe(problem)
 
 
-def _keys_beside(location: Sequence[str | int]) -> list[str]:
-    """The keys of the section in which an unknown one stands."""
-    sections, found = [Section], []
-    while sections:
-        sections += (subclasses := sections.pop().__subclasses__())
-        found += subclasses
-    owner = location[-2] if len(location) > 1 else None
-    config = next(section for section in found if section.__name__ == "Config")
-    if len(location) == 2:
-        return list(config.model_fields[str(owner)].annotation.model_fields)  # type: ignore[union-attr]
-    for section in found:
-        tag = section.model_fields.get("type") or section.model_fields.get("shape")
-        if owner and tag and tag.default == owner:
-            return list(section.model_fields)
-    return ["extends", *config.model_fields]
+def _advise_on_key(owners: list[Any], key: str) -> str:
+    if len(owners) > 1:
+        return unknown_key(key, getattr(_KINDS.get(owners[-1]), "model_fields", ()))
+    section, dot, rest = key.partition(".")
+    if dot and section in _SECTIONS:
+        return f"dots are for the command line; in a file, write {rest} under {section}:"
+    homes = [name for name, section in _SECTIONS.items() if key in section.model_fields]
+    if homes or key in Config.model_fields:
+        return f"unknown key here; it belongs under {' or '.join(homes) or 'no other key'}"
+    beside = _SECTIONS[owners[0]].model_fields if owners else ["extends", *Config.model_fields]
+    return unknown_key(key, beside)

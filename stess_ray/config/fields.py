@@ -12,6 +12,8 @@ from pydantic import (
     model_validator,
 )
 
+DECIMAL_POINT = "decimals take a point, not a comma"
+
 
 class ConfigError(ValueError):
     """Bad input from a user. The message names the file, the key and the fix."""
@@ -51,16 +53,16 @@ def _unit_vector(value: tuple[float, ...]) -> tuple[float, ...]:
     return value if abs(norm - 1) < 1e-12 else tuple(part / norm for part in value)
 
 
+def check_count(value: Any, count: int, subject: str = "") -> Any:
+    if isinstance(value, list | tuple) and len(value) != count:
+        hint = f" ({DECIMAL_POINT})" if len(value) > count else ""
+        raise ValueError(f"{subject}should be {count} numbers, not {len(value)}{hint}")
+    return value
+
+
 def exactly(count: int) -> BeforeValidator:
     """Check a list's length first: a wrong one says more than the errors of its items."""
-
-    def check(value: Any) -> Any:
-        if isinstance(value, list | tuple) and len(value) != count:
-            hint = " (decimals take a point, not a comma)" if len(value) > count else ""
-            raise ValueError(f"should be {count} numbers, not {len(value)}{hint}")
-        return value
-
-    return BeforeValidator(check)
+    return BeforeValidator(lambda value: check_count(value, count))
 
 
 Number = Annotated[float, BeforeValidator(_refuse_bool)]

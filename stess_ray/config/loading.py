@@ -1,5 +1,6 @@
 """Merges presets, files and overrides into one validated configuration."""
 
+import os
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -8,8 +9,8 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from stess_ray.config.documents import Document, parse_yaml, read_text
-from stess_ray.config.errors import explain, suggest
+from stess_ray.config.documents import TEXT_KEYS, Document, parse_yaml, read_text
+from stess_ray.config.errors import explain, place_of, suggest
 from stess_ray.config.fields import ConfigError
 from stess_ray.config.importers import import_scene
 from stess_ray.config.schema import Config, Filter
@@ -17,6 +18,7 @@ from stess_ray.config.shapes import MAX_OBSTACLES
 
 _PRESETS = Path(__file__).with_name("presets")
 _RECIPES = Path(__file__).with_name("recipes.yaml")
+_PATH_KEYS = (("scene", "file"), ("train", "start_from"))
 _RECIPE_SECTIONS = ("learner", "replay", "exploration")
 
 ConfigSource = str | PathLike[str] | Config
@@ -36,7 +38,7 @@ def load_config(source: ConfigSource, overrides: Sequence[str] = ()) -> Config:
             return source
         layers = [Document("configuration", source.model_dump(mode="json"))]
     else:
-        layers = _read_with_parents(_find(str(source), Path(), ""), [])
+        layers = _read_with_parents(_find(str(source), Path()), [])
     # A change of recipe starts afresh, so it goes first wherever it was typed.
     layers += sorted(map(_parse_override, overrides), key=lambda layer: "recipe" not in layer.data)
     # Tasks merge with the default ones too, so that declaring a task never drops a safety task.
@@ -45,7 +47,7 @@ def load_config(source: ConfigSource, overrides: Sequence[str] = ()) -> Config:
         data = _apply_layer(data, layer.data)
     data = _merge(_recipe_settings(data), data)
     try:
-        return _with_imported_obstacles(Config.model_validate(data))
+        return _with_imported_obstacles(Config.model_validate(data), layers)
     except ValidationError as error:
         raise explain(error, data, layers) from None
 
@@ -72,13 +74,17 @@ _Dumper.add_representer(
 )
 
 
-def _find(name: str, folder: Path, context: str) -> Path:
+def _resolve(name: str, folder: Path) -> Path:
+    return folder / os.path.expanduser(name)  # noqa: PTH111 (Path's raises for an unknown user)
+
+
+def _find(name: str, folder: Path) -> Path:
     if name in preset_names():
         return _PRESETS / f"{name}.yaml"
-    path = folder / Path(name).expanduser()
-    if not path.is_file():
+    path = _resolve(name, folder)
+    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
         raise ConfigError(
-            f"{context}{name!r} is neither a file nor a preset; {suggest(name, preset_names())}"
+            f"{name!r} is neither a file nor a preset; {suggest(name, preset_names())}"
         )
     return path
 
@@ -90,17 +96,16 @@ def _read_with_parents(path: Path, children: list[Path]) -> list[Document]:
     )
     if not isinstance(document.data, dict):
         raise ConfigError(f"{path}: should hold keys and values, such as `extends: cylinders`")
-    scene = document.data.get("scene")
-    if isinstance(scene, dict) and isinstance(scene.get("file"), str):
-        scene["file"] = str(path.parent / Path(scene["file"]).expanduser())
-    context = f"{document.locate(['extends'])[1]}: extends: "
+    _anchor_paths(document.data, path.parent)
     if "extends" not in document.data:
         return [document]
-    parent_name = document.data.pop("extends") or ""
-    parent = _find(str(parent_name), path.parent, context)
-    children = [*children, path.resolve()]
-    if parent.resolve() in children:
-        raise ConfigError(f"{context}{parent_name!r} leads back to this file; break the cycle")
+    name, children = str(document.data.pop("extends") or ""), [*children, path.resolve()]
+    try:
+        parent = _find(name, path.parent)
+        if parent.resolve() in children:
+            raise ConfigError(f"{name!r} leads back to this file; break the cycle")
+    except ConfigError as error:
+        raise ConfigError(f"{path}, line {document.line(['extends'])}: extends: {error}") from None
     return [*_read_with_parents(parent, children), document]
 
 
@@ -109,10 +114,22 @@ def _parse_override(override: str) -> Document:
     key, equals, text = override.partition("=")
     if not equals or not all(key.strip().split(".")):
         raise ConfigError(f"{source}: write it as KEY=VALUE, such as train.episodes=50")
-    data = parse_yaml(text, source).data
-    for part in reversed(key.strip().split(".")):
+    if not text.strip():  # as an unset variable of the shell leaves it
+        raise ConfigError(f"{source}: the value is missing; write null for none")
+    parts = key.strip().split(".")
+    is_text = parts[-1] in TEXT_KEYS and text != "null" and text[0] not in "'\""
+    data: Any = text if is_text else parse_yaml(text, source).data
+    for part in reversed(parts):
         data = {part: data}
+    _anchor_paths(data, Path())
     return Document(source, data)
+
+
+def _anchor_paths(data: dict[str, Any], folder: Path) -> None:
+    """A path in a file is relative to that file."""
+    for section, key in _PATH_KEYS:
+        if isinstance(data.get(section), dict) and isinstance(data[section].get(key), str):
+            data[section][key] = str(_resolve(data[section][key], folder))
 
 
 def _apply_layer(base: dict[str, Any], layer: dict[str, Any]) -> dict[str, Any]:
@@ -154,10 +171,14 @@ def _recipe_settings(data: dict[str, Any]) -> dict[str, Any]:
     return _merge(recipe["all"], recipe.get(kind, {}))
 
 
-def _with_imported_obstacles(config: Config) -> Config:
+def _with_imported_obstacles(config: Config, layers: Sequence[Document]) -> Config:
     scene = config.scene
     if scene.file is None:
         return config
+    if not os.path.isfile(scene.file):  # noqa: PTH113
+        raise ConfigError(
+            f"{place_of(['scene', 'file'], layers)}: scene.file: there is no file {scene.file!r}"
+        )
     obstacles = (*scene.obstacles, *import_scene(Path(scene.file), scene.offset))
     if len(obstacles) > MAX_OBSTACLES:
         raise ConfigError(

@@ -12,10 +12,10 @@ from stess_ray.arrays import Array
 from stess_ray.config import Config
 from stess_ray.envs.goals import distance
 from stess_ray.exchange import Path
-from stess_ray.report.outlines import outline
+from stess_ray.report.outlines import outlines
 from stess_ray.report.style import BLUE, GREEN, RED, png
 from stess_ray.runs.checkpoints import Checkpoint
-from stess_ray.scene.bodies import pack_obstacle
+from stess_ray.scene.bodies import BODY, pack_obstacle
 
 GRID = 45
 _MOST_OBSTACLES = 300
@@ -33,8 +33,10 @@ class TopView:
         self._low, self._high = low - (0.02, 0.03), high + np.array([-0.01, 0.03])
         centre = (np.array(task.region_low) + task.region_high) / 2
         nearest = sorted(config.scene.obstacles, key=lambda o: np.linalg.norm(o.position - centre))
-        bodies = (pack_obstacle(o).view(np.recarray)[0] for o in nearest[:_MOST_OBSTACLES])
-        self._outlines = [outline(body, np.empty((0, 3)), [0, 1]) for body in bodies]
+        bodies = np.concatenate(
+            [np.zeros(0, BODY), *map(pack_obstacle, nearest[:_MOST_OBSTACLES])], dtype=BODY
+        )
+        self._outlines = list(outlines(bodies, np.empty((0, 3)), [0, 1]))
 
     def values(self, checkpoint: Checkpoint) -> tuple[Array, Array, Array]:
         """x, y and V on a grid, at rest, for the first evaluated goal and at its height."""

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from stess_ray.arrays import Array
-from stess_ray.jit import Record
+from stess_ray.jit import Records, kernel
 from stess_ray.scene.bodies import support
+from stess_ray.scene.vectors import load_pose, row, store_row, transform, unrotate
 
 _ANGLES = np.linspace(0, 2 * np.pi, 72, endpoint=False) + 0.01
 
@@ -18,8 +19,18 @@ def directions(view: Sequence[int]) -> Array:
     return around
 
 
-def outline(body: Record, hull_points: Array, view: Sequence[int]) -> Array:
-    """The corners of the body's shadow. `body` is an element of a record array."""
-    axes, centre, around = body.pose[:3], body.pose[3], directions(view)
-    core = np.array([support(body, hull_points, local) for local in around @ axes.T])
-    return (centre + core @ axes + body.radius * around)[:, view]
+def outlines(bodies: Records, hull_points: Array, view: Sequence[int]) -> Array:
+    """For each body, the corners of its shadow."""
+    around = directions(view)
+    cores = np.empty((len(bodies), *around.shape))
+    _find_farthest(bodies, hull_points, around, cores)
+    return (cores + bodies["radius"][:, None, None] * around)[..., view]
+
+
+@kernel
+def _find_farthest(bodies: Records, hull_points: Array, around: Array, cores: Array) -> None:
+    for index in range(len(bodies)):
+        pose = load_pose(bodies[index].pose)
+        for side in range(len(around)):
+            local = support(bodies[index], hull_points, unrotate(pose, row(around, side)))
+            store_row(cores[index], side, transform(pose, local))

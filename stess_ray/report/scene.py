@@ -12,7 +12,7 @@ from stess_ray.arms.urdf import mesh_vertices
 from stess_ray.arrays import Array
 from stess_ray.config import Config
 from stess_ray.envs.reach import ReachEnv
-from stess_ray.report.outlines import directions, outline
+from stess_ray.report.outlines import directions, outlines
 from stess_ray.report.style import BLUE, GREEN, ORANGE, as_text
 
 _VIEWS = {"from above": [0, 1], "along y": [0, 2], "along x": [1, 2]}
@@ -45,7 +45,7 @@ def _draw_bodies(axes: Axes, env: ReachEnv, view: list[int]) -> None:
     state, bodies = world.state, world.bodies.view(np.recarray)
     base, parts = np.array(config.robot.base_position), int(state["parts"])
     first_obstacle = parts + (config.scene.table_height is not None)
-    shadows = [outline(body, state["search"]["points"], view) for body in bodies]
+    shadows = list(outlines(world.bodies, state["search"]["points"], view))
 
     meshes = []
     for body, name, shadow in zip(bodies[:parts], world.names, shadows, strict=False):

@@ -16,11 +16,12 @@ def import_scene(path: Path, offset: tuple[float, ...]) -> list[Obstacle]:
     if path.suffix.lower() == ".scene":
         moveit_text.read(text, collector)
         return collector.finish()
-    data = parse_yaml(text, str(path)).data
+    document = parse_yaml(text, str(path))
+    data = document.data
     if isinstance(data, dict) and data.keys() & moveit_yaml.MARKERS:
-        moveit_yaml.read(data, collector)
+        moveit_yaml.read(document, collector)
     elif isinstance(data, dict) and data.keys() & curobo.MARKERS:
-        curobo.read(data, collector)
+        curobo.read(document, collector)
     else:
         raise ConfigError(
             f"{path}: not a scene. Expected a MoveIt planning scene (with `world:`), a cuRobo "

@@ -1,6 +1,6 @@
 """Gathers a file's obstacles, and the reason for each object that cannot be one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 from scipy.spatial.transform import Rotation
 
 from stess_ray.arrays import Array
+from stess_ray.config.errors import describe, unknown_key
 from stess_ray.config.fields import ConfigError, Point, Quaternion
 from stess_ray.config.shapes import MAX_OBSTACLES, Obstacle
 
@@ -44,7 +45,13 @@ def only_keys(mapping: Any, known: Sequence[str]) -> None:
     if not isinstance(mapping, dict):
         raise ValueError(f"expected keys such as {known[0]!r}, got {repr(mapping)[:60]}")
     if unknown := [key for key in mapping if key not in known]:
-        raise ValueError(f"unknown key {unknown[0]!r}; the keys are {', '.join(known)}")
+        raise ValueError(f"{unknown[0]}: {unknown_key(unknown[0], known)}")
+
+
+def listed(value: Any, key: str) -> list[Any]:
+    if not isinstance(value, list | None):
+        raise ValueError(f"{key} should be a list; got {repr(value)[:60]}")
+    return value or []
 
 
 def unsupported(kind: object) -> ValueError:
@@ -62,24 +69,22 @@ class Collector:
             raise ConfigError(f"{self.source}: more obstacles than the limit of {MAX_OBSTACLES:,}")
 
     @contextmanager
-    def reading(self, name: object) -> Iterator[None]:
+    def reading(self, name: object, line: Callable[[], int | None]) -> Iterator[None]:
         """Whatever is wrong with the object that the block reads becomes its refusal."""
         try:
             yield
+            return
         except ConfigError:
             raise
         except ValidationError as error:
             problem = error.errors()[0]
             field = "".join(f"{key}: " for key in problem["loc"][1:2])
-            reason = problem["msg"].removeprefix("Value error, ")
-            self.refuse(name, f"{field}{reason}; got {repr(problem['input'])[:60]}")
+            reason = field + describe(problem)
         except KeyError as error:
-            self.refuse(name, f"the key {error} is missing")
+            reason = f"the key {error} is missing"
         except (ValueError, TypeError, AttributeError) as error:
-            self.refuse(name, str(error))
-
-    def refuse(self, name: object, reason: str) -> None:
-        self._refusals.append(f"  {str(name)!r}: {reason}")
+            reason = str(error)
+        self._refusals.append(f"  line {line()}, {str(name)!r}: {reason}")
         self.expect(len(self._refusals))
 
     def add(self, name: object, where: Placement, **shape: Any) -> None:

@@ -1,21 +1,26 @@
 """moveit_msgs/PlanningScene as YAML. Quaternions are x, y, z, w; a cylinder is height, radius."""
 
+from functools import partial
 from typing import Any
 
+from stess_ray.config.documents import Document
+from stess_ray.config.fields import check_count
 from stess_ray.config.importers.collector import (
     ORIGIN,
     Collector,
     Placement,
+    listed,
     only_keys,
     placement,
     unsupported,
 )
 
-MARKERS = {"world", "collision_objects"}
+MARKERS = {"scene", "world", "collision_objects"}
 
 _ROOT_FRAMES = ("", "world", "base", "base_link", "panda_link0")
-_TYPE_NAMES = {1: "box", 2: "sphere", 3: "cylinder", 4: "cone"}  # shape_msgs/SolidPrimitive
+_TYPE_NAMES = {1: "box", 2: "sphere", 3: "cylinder", 4: "cone", 5: "prism"}  # SolidPrimitive
 _DIMENSIONS = {"box": 3, "sphere": 1, "cylinder": 2}
+_ADD, _APPEND = (None, 0, "add", "\0", "AA=="), (2, "append", "\2", "Ag==")  # ROS 2 prints a byte
 _WORLD_KEYS = ["collision_objects", "octomap"]
 _SCENE_KEYS = """world name robot_state robot_model_name fixed_frame_transforms is_diff
     allowed_collision_matrix link_padding link_scale object_colors""".split()  # noqa: SIM905
@@ -23,37 +28,77 @@ _OBJECT_KEYS = """id header pose type primitives primitive_poses meshes mesh_pos
     plane_poses subframe_names subframe_poses operation color""".split()  # noqa: SIM905
 
 
-def read(scene: dict[Any, Any], collector: Collector) -> None:
-    with collector.reading("world"):
-        if "world" not in scene:
-            scene = {"world": scene}
+def read(document: Document, collector: Collector) -> None:
+    """The file holds a scene, only its world, or the answer of /get_planning_scene."""
+    scene, at = document.data, []
+    with collector.reading("the scene", lambda: document.line(at) or 1):
+        if "scene" in scene:
+            only_keys(scene, ["scene"])
+            scene, at = scene["scene"], ["scene"]
+        in_world = [*at, "world"]
+        if "collision_objects" in scene:
+            scene, in_world = {"world": scene}, at
         only_keys(scene, _SCENE_KEYS)
         world = scene["world"] or {}
         only_keys(world, _WORLD_KEYS)
-        octomap = world.get("octomap") or {}
-        if octomap.get("octomap", octomap).get("data"):
-            collector.refuse("octomap", str(unsupported("an octomap")))
-        for attached in (scene.get("robot_state") or {}).get("attached_collision_objects") or []:
-            collector.refuse(attached["object"]["id"], "objects on the arm are not supported")
-
-        frames = dict.fromkeys(_ROOT_FRAMES, ORIGIN)
-        for stamped in scene.get("fixed_frame_transforms") or []:
-            pose = _pose(stamped["transform"], "translation", "rotation")
-            frames[stamped["child_frame_id"].lstrip("/")] = _frame(stamped, frames).then(pose)
-
-        objects = world.get("collision_objects") or []
+        objects = listed(world.get("collision_objects"), "collision_objects")
         collector.expect(len(objects))
-        for number, fields in enumerate(objects, start=1):
-            name = (isinstance(fields, dict) and fields.get("id")) or f"object {number}"
-            with collector.reading(name):
-                _read_object(name, fields, _frame(fields, frames), collector)
+        if scene.get("is_diff") and not objects:
+            raise ValueError("it holds only changes (is_diff); save the whole scene")
+
+        with collector.reading("octomap", partial(document.line, [*in_world, "octomap"])):
+            octomap = world.get("octomap") or {}
+            if octomap.get("octomap", octomap).get("data"):
+                raise unsupported("an octomap")
+        for attached in (scene.get("robot_state") or {}).get("attached_collision_objects") or []:
+            line = partial(document.line, [*at, "robot_state", "attached_collision_objects"])
+            with collector.reading(attached["object"]["id"], line):
+                raise ValueError("objects on the arm are not supported")
+
+        frames, names = _frames(scene.get("fixed_frame_transforms")), set()
+        for index, fields in enumerate(objects):
+            name = str((isinstance(fields, dict) and fields.get("id")) or f"object {index + 1}")
+            line = partial(document.line, [*in_world, "collision_objects", index])
+            with collector.reading(name, line):
+                only_keys(fields, _OBJECT_KEYS)
+                _check_operation(fields.get("operation"), is_new=name not in names)
+                _read_object(name, fields, _frame(_frame_name(fields), frames), collector)
+            names.add(name)
 
 
-def _frame(stamped: Any, frames: dict[str, Placement]) -> Placement:
-    name = str((stamped.get("header") or {}).get("frame_id") or "").lstrip("/")
+def _frames(transforms: Any) -> dict[str, Placement]:
+    """Where each frame is.
+
+    MoveIt names a frame in the header and the planning frame as its child, and lists the planning
+    frame as its own child. TF has the two names the other way round, for the same numbers.
+    """
+    links = [
+        (_frame_name(stamped), stamped["child_frame_id"].lstrip("/"), stamped["transform"])
+        for stamped in listed(transforms, "fixed_frame_transforms")
+    ]
+    frames = dict.fromkeys([*_ROOT_FRAMES, *(a for a, b, _ in links if a == b)], ORIGIN)
+    for header, child, transform in links:
+        parent, name = (child, header) if child in frames else (header, child)
+        frames[name] = _frame(parent, frames).then(_pose(transform, "translation", "rotation"))
+    return frames
+
+
+def _frame_name(stamped: Any) -> str:
+    header = stamped.get("header") or {}
+    only_keys(header, ["frame_id", "seq", "stamp"])
+    return str(header.get("frame_id") or "").lstrip("/")
+
+
+def _frame(name: str, frames: dict[str, Placement]) -> Placement:
     if name not in frames:
         raise ValueError(f"the frame {name!r} is unknown; list it in fixed_frame_transforms")
     return frames[name]
+
+
+def _check_operation(operation: Any, is_new: bool) -> None:
+    operation = operation.strip() if isinstance(operation, str) else operation
+    if operation not in _ADD and not (is_new and operation in _APPEND):
+        raise ValueError("only objects that are added can be loaded, not changes to others")
 
 
 def _components(value: Any, names: str) -> Any:
@@ -72,14 +117,11 @@ def _pose(pose: Any, position: str = "position", orientation: str = "orientation
     return placement(_components(pose.get(position, [0, 0, 0]), "xyz"), quaternion)
 
 
-def _read_object(name: object, fields: Any, frame: Placement, collector: Collector) -> None:
-    only_keys(fields, _OBJECT_KEYS)
+def _read_object(name: str, fields: Any, frame: Placement, collector: Collector) -> None:
     for key, kind in (("meshes", "a mesh"), ("planes", "a plane")):
         if fields.get(key):
             raise unsupported(kind)
-    if fields.get("operation") not in (None, 0, 2, "add", "append", "\0", "\2"):
-        raise ValueError("only objects that are added can be loaded, not moves or removals")
-    primitives, poses = fields.get("primitives") or [], fields.get("primitive_poses") or []
+    primitives, poses = (listed(fields.get(key), key) for key in ("primitives", "primitive_poses"))
     if not primitives:
         raise ValueError("it has no primitives")
     if len(poses) != len(primitives) and (poses or len(primitives) > 1 or not fields.get("pose")):
@@ -87,12 +129,13 @@ def _read_object(name: object, fields: Any, frame: Placement, collector: Collect
 
     frame = frame.then(_pose(fields["pose"])) if fields.get("pose") else frame
     for index, primitive in enumerate(primitives):
+        only_keys(primitive, ["type", "dimensions", "polygon"])
         kind = str(_TYPE_NAMES.get(primitive["type"], primitive["type"])).lower()
-        size = primitive["dimensions"]
         if kind not in _DIMENSIONS:
             raise unsupported(f"the shape {kind!r}")
-        if len(size) != _DIMENSIONS[kind]:
-            raise ValueError(f"a {kind} has {_DIMENSIONS[kind]} dimensions, not {len(size)}")
+        size, count = listed(primitive["dimensions"], "dimensions"), _DIMENSIONS[kind]
+        if len(size) > 3 or any(size[count:]) or len(size) < count:  # unused ones may be there as 0
+            check_count(size, count, f"a {kind}'s dimensions ")
         where = frame.then(_pose(poses[index])) if poses else frame
         if kind == "box":
             collector.add(name, where, shape=kind, size=size)
