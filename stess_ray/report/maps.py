@@ -50,12 +50,12 @@ class TopView:
         return x, y, values
 
     def value_figure(self, checkpoints: Sequence[Checkpoint]) -> Figure:
-        figure, panels = _panels(len(checkpoints), width=4.4)
+        figure, panels = _panels(len(checkpoints), width=4.7)
         for axes, checkpoint in zip(panels, checkpoints, strict=True):
             mesh = axes.pcolormesh(*self.values(checkpoint), cmap="viridis", rasterized=True)
-            figure.colorbar(mesh, ax=axes, shrink=0.8, label="V")
+            figure.colorbar(mesh, ax=axes, shrink=0.8, pad=0.03, label="V")
             self._draw_scene(axes, checkpoint.paths[0], "none", "white")
-            axes.set(title=f"episode {checkpoint.episode}")
+            axes.set_title(f"episode {checkpoint.episode}", y=1)
             axes.set(xlim=(self._low[0], self._high[0]), ylim=(self._low[1], self._high[1]))
         return figure
 
@@ -71,9 +71,9 @@ class TopView:
                 axes.quiver(
                     *path.tips[:-1][every, :2].T, *actions.T, color=colour, label=name, **arrows
                 )
-            axes.set_title(f"{title}: {len(path.proposed)} steps")
+            axes.set_title(f"{title}: {len(path.proposed)} steps", y=1)
         figure.legend(
-            *panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, fontsize=8
+            *panels[0].get_legend_handles_labels(), loc="lower center", ncols=4, fontsize=8
         )
         return figure
 
@@ -91,8 +91,14 @@ class TopView:
 def _panels(count: int, width: float) -> tuple[Figure, list[Axes]]:
     columns = 2 if count == 4 else min(count, 3)
     rows = -(-count // columns)
-    figure = Figure((width * columns, 3.7 * rows + 0.2), layout="constrained")
-    return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
+    # Margins in inches: Matplotlib's own layout would take most of a report's time.
+    size = np.array([width * columns, 3.7 * rows + 0.3])
+    figure, panels = Figure(tuple(size)), []
+    for row, column in (divmod(index, columns) for index in range(count)):
+        corner = width * column + 0.75, 3.7 * (rows - 1 - row) + 0.8
+        panels.append(figure.add_axes((*corner / size, *(width - 1, 2.85) / size)))
+        panels[-1].locator_params(nbins=5)
+    return figure, panels
 
 
 def board_pictures(config: Config, checkpoint: Checkpoint) -> dict[str, bytes]:

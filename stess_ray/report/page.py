@@ -35,6 +35,7 @@ class Page:
     def figure(self, name: str, figure: Figure, caption: str) -> None:
         image = png(figure)
         (self.folder / f"{name}.png").write_bytes(image)
+        figure.set_layout_engine(None)  # once is enough
         figure.savefig(self.folder / f"{name}.pdf")
         source, caption = base64.b64encode(image).decode(), escape(caption)
         self._parts.append(
