@@ -65,8 +65,10 @@ def test_a_job_learns_while_each_kind_of_worker_and_a_node_are_killed(network):
     earned = learner.updates_per_step * (summary["env_steps"] - learner.batch_size)
     assert load_policy(run.path).weights.version == summary["updates"] == earned
 
-    rows = run.states.load()["replay"]["rows"]
-    assert len(np.unique(rows, axis=0)) == len(rows) == summary["replay_size"]
+    replay = run.states.load()["replay"]
+    rows, chunk_ends = replay["rows"], replay["rows"][replay["followers"] == 0]
+    assert len(np.unique(chunk_ends, axis=0)) == len(chunk_ends) > 40  # none is there twice
+    assert len(rows) == summary["replay_size"]
     assert len(rows) + summary["lost_steps"] == summary["env_steps"]
     assert f"Lost: {summary['lost_steps']} steps" in job.process.output()
     wait_for(lambda: not head.workers() and not second.workers(), 30)

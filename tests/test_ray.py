@@ -43,12 +43,20 @@ def test_the_watcher_sees_an_attempt_to_leave_the_namespace():
     assert watch("sh", "-c", script, sys.executable)[0]["outbound"] > 0
 
 
-def test_hindsight_and_a_budget_of_steps(tmp_path):
-    settings = ["ray.actors=2", "scene.obstacles=[]", "train={steps: 3001, eval_episodes: 10}"]
-    seen, output = watch(*STESS, "train", "pocket", *settings, "--out", tmp_path)
-    assert seen["status"] == 0, output
-    summary = RunFolder(tmp_path).summary
-    assert summary["env_steps"] == 3001 and summary["final"]["success_rate"] >= 0.8
+def test_one_process_trains_on_ray_twice_with_hindsight_and_a_budget_of_steps(tmp_path):
+    program = """if True:
+        import sys, stess_ray
+        from stess_ray.experiments.training import resume, train
+
+        settings = ["ray.actors=2", "scene.obstacles=[]", "train={steps: 1500, eval_episodes: 10}"]
+        config = stess_ray.load_config("pocket", settings)
+        train(config, sys.argv[1])
+        resume(stess_ray.load_config(config, ["train.steps=3001"]), sys.argv[1])"""
+    seen, output = watch(sys.executable, "-c", program, tmp_path)
+    assert (seen["status"], seen["left"], seen["outbound"]) == (0, [], 0), output
+    run = RunFolder(tmp_path)
+    assert run.summary["env_steps"] == len(run.states.load()["replay"]["rows"]) == 3001
+    assert run.summary["final"]["success_rate"] >= 0.8
 
 
 def test_ctrl_c_keeps_the_policy_and_leaves_no_process(tmp_path):

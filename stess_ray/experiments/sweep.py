@@ -6,6 +6,7 @@ import multiprocessing
 import os
 import re
 import signal
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
@@ -84,7 +85,12 @@ def run_jobs(
                 done(job, "already finished")
             else:
                 waiting.append(job)
-        return _run_in_parallel(waiting, workers or len(os.sched_getaffinity(0)), done)
+        return _run_in_parallel(waiting, workers or _cores(), done)
+
+
+def _cores() -> int:
+    """Those that a scheduler has left to this process, where the system can tell."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _choices(setting: str) -> list[str]:
@@ -109,12 +115,8 @@ def _is_finished(job: Job) -> bool:
 def _run_in_parallel(jobs: list[Job], workers: int, done: Callable[[Job, str], None]) -> list[str]:
     failures = []
     others = set(multiprocessing.active_children())
-    # A private Ray needs a process that has not loaded Ray before.
-    fresh = 1 if any(job.config.ray.actors for job in jobs) else None
     context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(
-        workers, context, _follow_the_sweep, max_tasks_per_child=fresh
-    ) as pool:
+    with ProcessPoolExecutor(workers, context, _follow_the_sweep) as pool:
         try:
             futures = {pool.submit(_run_job, job): job for job in jobs}
             for future in as_completed(futures):

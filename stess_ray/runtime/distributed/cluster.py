@@ -14,6 +14,7 @@ from stess_ray.config import ConfigError
 from stess_ray.jit import CACHE_ROOT
 
 _NAMESPACE = "stess_ray"  # of the jobs' names
+_TOKEN = secrets.token_hex(32)  # Ray reads it once in a process, however often it starts
 _OBJECT_STORE_BYTES = 256 * 2**20
 
 
@@ -47,7 +48,7 @@ def _start_private_ray(stack: ExitStack) -> None:
         "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9",
         "RAY_worker_niceness": "0",  # by default the workers starve beside any other busy program
         "RAY_AUTH_MODE": "token",
-        "RAY_AUTH_TOKEN": secrets.token_hex(32),
+        "RAY_AUTH_TOKEN": _TOKEN,
     }
     stack.enter_context(patch.dict(os.environ, settings))
 
