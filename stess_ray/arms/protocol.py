@@ -24,7 +24,7 @@ class Arm(Protocol):
     dq: Array
 
     def reset(self, q: Array) -> None:
-        """Come to rest at `q`."""
+        """Come to rest at `q`. Only a simulated arm jumps there; a real one is driven first."""
 
     def apply(self, ddq: Array) -> None:
         """Accelerate the joints for one control tick."""

@@ -3,12 +3,12 @@
 import signal
 import sys
 
-from stess_ray.cli import experiments, inspection, policies, training
+from stess_ray.cli import experiments, inspection, policies, robot, training
 from stess_ray.cli.common import app, errors
 from stess_ray.config import ConfigError
 from stess_ray.exchange import TrainingError
 
-for _module in (training, policies, inspection, experiments):
+for _module in (training, policies, inspection, experiments, robot):
     app.add_typer(_module.commands)
 
 

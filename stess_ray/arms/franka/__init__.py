@@ -1,0 +1,1 @@
+"""The real Panda, through franka_ros. Only the modules that need ROS import it."""

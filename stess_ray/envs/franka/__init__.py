@@ -1,0 +1,8 @@
+"""The reach task on the real arm.
+
+`FrankaEnv` stands in for a `FrankaReachEnv` that runs in a control process of its own.
+"""
+
+from stess_ray.envs.franka.remote import FrankaEnv
+
+__all__ = ["FrankaEnv"]

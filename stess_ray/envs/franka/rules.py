@@ -1,0 +1,81 @@
+"""What a configuration must meet before it may move the real arm, and how it is tightened."""
+
+import math
+
+from stess_ray import panda
+from stess_ray.arms.franka.interface import ACCELERATION_CAP, VELOCITY_CAP
+from stess_ray.config import Config, ConfigError, tasks
+
+# Shares of the limiter's caps. The rest lets the controller correct, and the jerk limit catch up.
+_VELOCITY_SHARE = 0.95 * float((VELOCITY_CAP / panda.MAX_VELOCITY).min())
+_ACCELERATION_SHARE = 0.8 * float((ACCELERATION_CAP / panda.MAX_ACCELERATION).min())
+SPARE = 0.0025  # m that stay clear of an arm that is as far off its plan as it may be
+_ROUNDING = 0.0006  # of a base pose that is typed with three decimals
+
+
+def require_safe(config: Config) -> None:
+    if config.gymnasium:
+        raise ConfigError(f"gymnasium: {config.gymnasium} has no arm; choose a Panda task")
+    stack = config.filter.tasks
+    for kind in ("obstacles", "self_collision", "action"):
+        if not any(task.type == kind for task in stack.values()):
+            raise ConfigError(f"filter.tasks: the real arm needs a task of type {kind}; add one")
+    last = action_priority(config)
+    for name, task in stack.items():
+        if not task.enabled and getattr(task, "priority", math.inf) < last:
+            raise ConfigError(
+                f"filter.tasks.{name}.enabled: on the real arm, every task that outranks the "
+                "action must be on; set it to true"
+            )
+
+
+def action_priority(config: Config) -> int:
+    return next(t.priority for t in config.filter.tasks.values() if isinstance(t, tasks.Action))
+
+
+def confirmation(config: Config) -> str:
+    """The words with which a person vouches for what no sensor can check."""
+    robot = config.robot
+    x, y, z, yaw = (f"{round(n, 3) + 0:g}" for n in (*robot.base_position, robot.base_yaw))
+    return f"{robot.tool} at {x} {y} {z} yaw {yaw}"
+
+
+def require_confirmed(config: Config, words: str) -> None:
+    robot = config.robot
+    match words.lower().replace(",", " ").split():
+        case [robot.tool, "at", x, y, z, "yaw", yaw]:
+            pose = zip((x, y, z, yaw), (*robot.base_position, robot.base_yaw), strict=True)
+            if all(_reads_as(typed, number) for typed, number in pose):
+                return
+    raise ConfigError(
+        f"not confirmed: robot.tool, robot.base_position and robot.base_yaw say "
+        f"{confirmation(config)!r}, and you said {words!r}. If the arm is like that, type those "
+        "words or give them with --confirm; if not, correct the configuration"
+    )
+
+
+def tightened(config: Config) -> Config:
+    """Braking keeps half the margin clear, so that half must cover the tracking tolerance."""
+    margin = max(config.filter.margin, round(2 * (config.franka.tracking_tolerance + SPARE), 6))
+    stack = with_limits(config.filter.tasks, _VELOCITY_SHARE, _ACCELERATION_SHARE)
+    tighter = config.filter.model_copy(update={"margin": margin, "tasks": stack})
+    return config.model_copy(update={"filter": tighter})
+
+
+def with_limits(
+    stack: dict[str, tasks.AnyTask], velocity_share: float, acceleration_share: float = 1.0
+) -> dict[str, tasks.AnyTask]:
+    """The stack, using at most these shares of the joints' limits."""
+    name, limits = next((n, t) for n, t in stack.items() if isinstance(t, tasks.JointLimits))
+    shares = {
+        "velocity_share": min(limits.velocity_share, velocity_share),
+        "acceleration_share": min(limits.acceleration_share, acceleration_share),
+    }
+    return stack | {name: limits.model_copy(update=shares)}
+
+
+def _reads_as(word: str, number: float) -> bool:
+    try:
+        return abs(float(word) - number) <= _ROUNDING
+    except ValueError:
+        return False
