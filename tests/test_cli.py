@@ -12,6 +12,7 @@ from commands import STESS, stess
 from matplotlib.image import imread
 
 from stess_ray import ConfigError
+from stess_ray.cli import app
 from stess_ray.experiments import reproduce
 from stess_ray.experiments.sweep import parse_seeds, plan_sweep
 from stess_ray.experiments.training import train
@@ -30,6 +31,7 @@ from stess_ray.runs.folder import RunFolder
         (["verify", "pendulum"], "no arm"),
         (["eval", "absent"], "absent"),
         (["report", "absent"], "absent"),
+        (["export", "absent", "--out", "new/a.onnx"], "absent"),
         (["sweep", "free", "filter.margin=0.005,-1", "--out", "s"], "filter.margin"),
     ],
 )
@@ -37,6 +39,25 @@ def test_bad_input_gives_status_2_and_writes_nothing(tmp_path, arguments, named)
     done = stess(*arguments, cwd=tmp_path)
     assert done.returncode == 2 and named in done.stderr and "Traceback" not in done.stderr
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("show free --out file/a.png", "--out: file is a file"),
+        ("show free --out folder.png", "--out: folder.png is a folder"),
+        ("show free --out a.jpeg", r"should end in \.png"),
+        ("verify free --trace file/a.csv", "--trace: file is a file"),
+        ("sweep free --out file", "--out: file is a file"),
+        ("export run --out a.pt", r"should end in \.onnx"),
+    ],
+)
+def test_a_place_that_cannot_be_written_is_refused_first(tmp_path, monkeypatch, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "file").touch()
+    (tmp_path / "folder.png").mkdir()
+    with pytest.raises(ConfigError, match=message):
+        app(arguments.split(), standalone_mode=False)
 
 
 def test_train_never_overwrites(tmp_path):

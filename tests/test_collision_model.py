@@ -1,9 +1,10 @@
 from itertools import combinations
 
+import daqp
 import numpy as np
 import pytest
 from oracles import FINGERS, HAND, STOCK_LINKS, StockPanda, random_joints
-from scipy.optimize import nnls
+from scipy.spatial import ConvexHull
 
 from stess_ray import SafetyFilter, load_config, panda
 from stess_ray.arms.engine import bullet
@@ -16,9 +17,13 @@ BULLET_MARGIN = 0.001
 LOOSENESS = 0.0041
 
 
-def distance_to_hull(points, vertex):
-    weights, _ = nnls(np.vstack([(points - vertex).T, np.ones(len(points))]), np.eye(4)[3])
-    return np.linalg.norm(weights @ points / weights.sum() - vertex)
+def farthest_outside(points, vertices):
+    """By projection on the hull's faces. The script that fits the shapes mixes its corners."""
+    faces = ConvexHull(points).equations
+    normals, heights = faces[:, :3].copy(), -faces[:, 3]
+    nearest = [daqp.solve(np.eye(3), -v, normals, heights, primal_tol=1e-9) for v in vertices]
+    assert all(flag == 1 for _, _, flag, _ in nearest)
+    return np.linalg.norm([x for x, *_ in nearest] - vertices, axis=1).max()
 
 
 @pytest.mark.parametrize("name", panda.part_names("hand"))
@@ -34,8 +39,8 @@ def test_shapes_enclose_every_mesh_vertex_tightly(name):
     part = world.bodies[world.names.index(name)]
     core = world.state["search"]["points"][part["first_point"] : part["last_point"]]
     core = part["pose"][3] + core @ part["pose"][:3]
-    assert max(distance_to_hull(core, v) for v in vertices) + BULLET_MARGIN <= part["radius"]
-    outside = max(distance_to_hull(vertices, point) for point in core) + part["radius"]
+    assert farthest_outside(core, vertices) + BULLET_MARGIN <= part["radius"]
+    outside = farthest_outside(vertices, core) + part["radius"]
     assert outside - BULLET_MARGIN <= LOOSENESS
 
 

@@ -1,3 +1,4 @@
+import copy
 import json
 import os
 import shutil
@@ -75,6 +76,15 @@ def test_frames_follow_a_scene_that_changes(make_env):
     assert ball().mean(axis=0) == pytest.approx([0, -0.1], abs=0.003)
     env.remove_obstacle("a")
     assert not len(ball())
+
+
+def test_a_copy_of_the_environment_has_its_own_arm(make_env):
+    env = make_env("free", "task.max_speed=0.5")
+    start = env.reset()[1]["tip"]
+    with copy.deepcopy(env) as other:
+        other.reset()
+        assert other.step([-1, 0])[-1]["tip"][0] < start[0] - 0.01
+    assert env.step([0, 0])[-1]["tip"] == pytest.approx(start, abs=1e-4)
 
 
 def test_a_video_needs_no_display_and_changes_no_result(panda_run, tmp_path, monkeypatch):

@@ -33,6 +33,7 @@ def load_config(source: ConfigSource, overrides: Sequence[str] = ()) -> Config:
 
     Raises `ConfigError` for any bad input.
     """
+    overrides = [overrides] if isinstance(overrides, str) else overrides
     if isinstance(source, Config):
         if not overrides:
             return source
