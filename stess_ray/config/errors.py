@@ -92,7 +92,7 @@ def _key_path(problem: Any, data: Any) -> KeyPath:
         if (isinstance(data, dict) and key in data) or (
             isinstance(data, list) and isinstance(key, int)
         ):
-            data = data[key]  # type: ignore[index]
+            data = data[key]
             path.append(key)
     return path + [problem["loc"][-1]] * (problem["type"] == "missing")
 

@@ -30,7 +30,8 @@ _OBJECT_KEYS = """id header pose type primitives primitive_poses meshes mesh_pos
 
 def read(document: Document, collector: Collector) -> None:
     """The file holds a scene, only its world, or the answer of /get_planning_scene."""
-    scene, at = document.data, []
+    scene = document.data
+    at: list[str] = []  # where the scene is in the file
     with collector.reading("the scene", lambda: document.line(at) or 1):
         if "scene" in scene:
             only_keys(scene, ["scene"])
