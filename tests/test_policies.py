@@ -14,6 +14,7 @@ import pytest
 from commands import STESS, stess
 
 from stess_ray import ConfigError, export, load_config, load_policy
+from stess_ray.cli import app
 from stess_ray.envs import make_env
 from stess_ray.envs.frames import CHANGED, FREE, GOAL
 from stess_ray.exchange import TrainingError
@@ -99,6 +100,14 @@ def test_a_video_needs_no_display_and_changes_no_result(panda_run, tmp_path, mon
 
     done = stess("eval", panda_run, "--window")
     assert done.returncode == 2 and "DISPLAY" in done.stderr
+
+
+def test_overrides_try_the_policy_elsewhere(panda_run, capsys):
+    near = ["eval", str(panda_run), "--json", "task.goal=[0.005, 0.185, 0.77]"]
+    app(near, standalone_mode=False)
+    assert json.loads(capsys.readouterr().out)["steps_mean"] == 1
+    with pytest.raises(ConfigError, match=r"task\.axes"):
+        app([*near, "task.axes=xyz", "task.region_high=[1, 1, 1]"], standalone_mode=False)
 
 
 @pytest.mark.parametrize("suffix", FORMATS)

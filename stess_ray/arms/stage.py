@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 import pybullet_data
-from scipy.spatial.transform import Rotation
 
 from stess_ray import panda
 from stess_ray.arms.engine import bullet, silenced
@@ -194,6 +193,8 @@ def _shares(colour: Colour) -> list[float]:
 
 
 def _pose(body: Record) -> tuple[Array, Array]:
+    from scipy.spatial.transform import Rotation  # slow to import, and most runs draw nothing
+
     return body["pose"][3], Rotation.from_matrix(body["pose"][:3].T).as_quat()
 
 

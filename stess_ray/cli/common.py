@@ -3,6 +3,7 @@
 import os
 import shlex
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
 
@@ -36,6 +37,21 @@ Overrides = Annotated[
 ]
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        console.print(f"stess_ray {version('stess-ray')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
 def progress_bar() -> Progress:
     return Progress(
         TextColumn("{task.description}", markup=False),
@@ -58,8 +74,8 @@ def print_table(columns: Iterable[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 def check_output(option: str, path: Path, suffixes: Collection[str] | None) -> None:
-    """Refuse at once what could not be written after the work. No `suffixes` means a folder."""
-    if suffixes is not None and path.suffix.lower() not in suffixes:
+    """Refuse at once what could not be written after the work. A folder's `suffixes` are None."""
+    if suffixes and path.suffix.lower() not in suffixes:
         raise ConfigError(f"{option}: {path} should end in {' or '.join(suffixes)}")
     existing = next(place for place in (path, *path.parents) if os.path.lexists(place))
     is_folder = suffixes is None or existing != path

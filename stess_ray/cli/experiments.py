@@ -11,6 +11,7 @@ from stess_ray.cli.common import (
     check_output,
     command_line,
     console,
+    errors,
     print_table,
     progress_bar,
 )
@@ -61,7 +62,8 @@ def report(
     out = out or paths[0] / "report"
     check_output("--out", out, None)
     page = Page(out, ", ".join(path.resolve().name for path in paths[:5]))
-    add_groups(page, groups)
+    with errors.status("drawing"):
+        add_groups(page, groups)
     console.print(f"The report is {page.save()}")
 
 

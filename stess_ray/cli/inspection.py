@@ -66,7 +66,7 @@ def verify(
     """Drive the arm with hostile actions and audit it on the meshes. Status 1 if it is unsafe."""
     config = load_config(source, overrides or ())
     if trace:
-        check_output("--trace", trace, (".csv",))
+        check_output("--trace", trace, ())
 
     from stess_ray.experiments import verify as verification
 

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from stess_ray.cli.common import RunArgument, check_output, console, errors, in_words
+from stess_ray.cli.common import Overrides, RunArgument, check_output, console, errors, in_words
 from stess_ray.config import Config, ConfigError
 
 commands = typer.Typer()
@@ -17,6 +17,7 @@ commands = typer.Typer()
 @commands.command("eval")
 def evaluate(
     run: RunArgument,
+    overrides: Overrides = None,
     episodes: Annotated[
         int | None,
         typer.Option(min=1, max=1_000_000, help="By default 10, or up to 3 if they are shown."),
@@ -30,10 +31,9 @@ def evaluate(
 ) -> None:
     """Run a trained policy without noise, on episodes that training has not seen."""
     from stess_ray.envs import make_env
-    from stess_ray.experiments.trained import evaluate_run
-    from stess_ray.runs.folder import RunFolder
+    from stess_ray.experiments.trained import changed_config, evaluate_run
 
-    config = RunFolder.open(run).config
+    config = changed_config(run, overrides or ())
     episodes = episodes or (_episodes_to_show(config) if video or window else 10)
     if video and window:
         raise ConfigError("give either --video or --window")
@@ -45,7 +45,8 @@ def evaluate(
 
             check_output("--video", video, FORMATS)
             env = stack.enter_context(filmed_env(config, video))
-        evaluation = evaluate_run(run, episodes, seed, env)
+        with errors.status("recording" if video else "evaluating"):
+            evaluation = evaluate_run(run, episodes, seed, config, env)
 
     figures = evaluation.figures() | {"episodes": episodes, "contacts": evaluation.contacts}
     figures["least_clearance"] = min(episode.clearance for episode in evaluation.episodes)

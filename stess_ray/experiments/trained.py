@@ -1,5 +1,6 @@
 """Using the policy of a run."""
 
+from collections.abc import Sequence
 from contextlib import closing
 from os import PathLike
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 import gymnasium
 
 from stess_ray.actors.evaluator import Evaluator
-from stess_ray.config import Config
+from stess_ray.config import Config, ConfigError, load_config
 from stess_ray.exchange import Evaluation
 from stess_ray.policy import Policy
 from stess_ray.runs.files import write_atomically
@@ -25,13 +26,27 @@ def evaluate_run(
     run: str | PathLike[str],
     episodes: int,
     seed: int,
+    config: Config | None = None,
     env: gymnasium.Env[Any, Any] | None = None,
 ) -> Evaluation:
-    """On episodes that neither training nor its evaluations have seen. It closes `env`."""
+    """On episodes that neither training nor its evaluations have seen.
+
+    `config` replaces the run's own, to try the policy in another scene. `env` is made from it, and
+    is closed afterwards.
+    """
     folder = RunFolder.open(run)
-    weights = folder.checkpoint().weights
-    with closing(Evaluator(folder.config, episodes, seed, Stream.TEST, env)) as evaluator:
+    weights, config = folder.checkpoint().weights, config or folder.config
+    with closing(Evaluator(config, episodes, seed, Stream.TEST, env)) as evaluator:
         return evaluator.evaluate(weights)
+
+
+def changed_config(run: str | PathLike[str], overrides: Sequence[str]) -> Config:
+    """The run's configuration with changes that its policy can still act in."""
+    trained = RunFolder.open(run).config
+    config = load_config(trained, overrides)
+    if (config.gymnasium, config.task.axes) != (trained.gymnasium, trained.task.axes):
+        raise ConfigError(f"{run}: its policy cannot act with another gymnasium or task.axes")
+    return config
 
 
 def export_run(run: str | PathLike[str], out: Path) -> float:
