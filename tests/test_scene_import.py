@@ -1,3 +1,5 @@
+import random
+import re
 import textwrap
 
 import numpy as np
@@ -214,6 +216,22 @@ def test_curobo_capsule_and_sphere(tmp_path):
 def test_what_cannot_be_loaded_is_refused_by_name(tmp_path, name, text, message):
     with pytest.raises(ConfigError, match=f"(?s){name}.*{message}"):
         load(tmp_path, name, text)
+
+
+def test_a_damaged_file_loads_or_is_refused_in_plain_words(tmp_path):
+    rng = random.Random(0)
+    junk = ["", "[]", "{}", "null", "true", "-1", ".nan", "x", "[a]", "{a: 1}", "1,5", '"', "*a"]
+    samples = [("a.yaml", text) for text in (MOVEIT, ECHOED, ANSWERED, CUROBO)]
+    refused = 0
+    for _ in range(400):
+        name, text = rng.choice([*samples, ("a.scene", NEW_TEXT)])
+        part = rng.choice(list(re.finditer(r"[\w.-]+|\[[^][]*\]|\{[^{}]*\}", text)))
+        try:
+            load(tmp_path, name, text[: part.start()] + rng.choice(junk) + text[part.end() :])
+        except ConfigError as error:
+            assert name in str(error) and not re.search("object (has|is) no|iterable", str(error))
+            refused += 1
+    assert refused > 200
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,9 @@ def show(
     out.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(out, dpi=110)
     margin = config.filter.margin * 1000
-    console.print(f"{len(config.scene.obstacles)} obstacles, margin {margin:g} mm. Picture: {out}")
+    console.print(
+        f"Obstacles: {len(config.scene.obstacles)}. Margin: {margin:g} mm. Picture: {out}"
+    )
 
 
 @commands.command()

@@ -94,7 +94,7 @@ def _key_path(problem: Any, data: Any) -> KeyPath:
         ):
             data = data[key]
             path.append(key)
-    return path + [problem["loc"][-1]] * (problem["type"] == "missing")
+    return [*path, problem["loc"][-1]] if problem["type"] == "missing" else path
 
 
 def _advise(problem: Any, data: Any) -> str:

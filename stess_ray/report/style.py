@@ -1,8 +1,12 @@
 """What all pictures share."""
 
 import io
+import warnings
 
 from matplotlib.figure import Figure
+
+# A name in a script that Matplotlib's font lacks is drawn as boxes, which says it well enough.
+warnings.filterwarnings("ignore", "Glyph .* missing from font")
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY = (

@@ -48,6 +48,12 @@ def only_keys(mapping: Any, known: Sequence[str]) -> None:
         raise ValueError(f"{unknown[0]}: {unknown_key(unknown[0], known)}")
 
 
+def keyed(value: Any, key: str) -> dict[str, Any]:
+    if not isinstance(value, dict | None):
+        raise ValueError(f"{key} should hold keys and values; got {repr(value)[:60]}")
+    return value or {}
+
+
 def listed(value: Any, key: str) -> list[Any]:
     if not isinstance(value, list | None):
         raise ValueError(f"{key} should be a list; got {repr(value)[:60]}")
@@ -84,7 +90,7 @@ class Collector:
             reason = f"the key {error} is missing"
         except (ValueError, TypeError, AttributeError) as error:
             reason = str(error)
-        self._refusals.append(f"  line {line()}, {str(name)!r}: {reason}")
+        self._refusals.append(f"  line {line() or 1}, {str(name)!r}: {reason}")
         self.expect(len(self._refusals))
 
     def add(self, name: object, where: Placement, **shape: Any) -> None:

@@ -12,6 +12,7 @@ from stess_ray.config.importers.collector import (
     ORIGIN,
     Collector,
     Placement,
+    keyed,
     listed,
     only_keys,
     placement,
@@ -34,9 +35,7 @@ def read(document: Document, collector: Collector) -> None:
     collector.expect(sum(len(group) for group in world.values() if isinstance(group, dict)))
     for kind, objects in world.items():
         with collector.reading(kind, partial(document.line, [kind])):
-            if not isinstance(objects, dict | None):
-                raise ValueError("should map each object's name to its keys")
-            for name, fields in (objects or {}).items():
+            for name, fields in keyed(objects, kind).items():
                 with collector.reading(name, partial(document.line, [kind, name])):
                     _read_object(kind, name, fields, collector)
 

@@ -9,6 +9,7 @@ from stess_ray.config.importers.collector import (
     ORIGIN,
     Collector,
     Placement,
+    keyed,
     listed,
     only_keys,
     placement,
@@ -18,9 +19,10 @@ from stess_ray.config.importers.collector import (
 MARKERS = {"scene", "world", "collision_objects"}
 
 _ROOT_FRAMES = ("", "world", "base", "base_link", "panda_link0")
-_TYPE_NAMES = {1: "box", 2: "sphere", 3: "cylinder", 4: "cone", 5: "prism"}  # SolidPrimitive
+_TYPE_NAMES = {"1": "box", "2": "sphere", "3": "cylinder", "4": "cone", "5": "prism"}
 _DIMENSIONS = {"box": 3, "sphere": 1, "cylinder": 2}
 _ADD, _APPEND = (None, 0, "add", "\0", "AA=="), (2, "append", "\2", "Ag==")  # ROS 2 prints a byte
+_ATTACHED = "attached_collision_objects"
 _WORLD_KEYS = ["collision_objects", "octomap"]
 _SCENE_KEYS = """world name robot_state robot_model_name fixed_frame_transforms is_diff
     allowed_collision_matrix link_padding link_scale object_colors""".split()  # noqa: SIM905
@@ -32,10 +34,10 @@ def read(document: Document, collector: Collector) -> None:
     """The file holds a scene, only its world, or the answer of /get_planning_scene."""
     scene = document.data
     at: list[str] = []  # where the scene is in the file
-    with collector.reading("the scene", lambda: document.line(at) or 1):
+    with collector.reading("the scene", lambda: document.line(at)):
         if "scene" in scene:
             only_keys(scene, ["scene"])
-            scene, at = scene["scene"], ["scene"]
+            scene, at = keyed(scene["scene"], "scene"), ["scene"]
         in_world = [*at, "world"]
         if "collision_objects" in scene:
             scene, in_world = {"world": scene}, at
@@ -48,11 +50,11 @@ def read(document: Document, collector: Collector) -> None:
             raise ValueError("it holds only changes (is_diff); save the whole scene")
 
         with collector.reading("octomap", partial(document.line, [*in_world, "octomap"])):
-            octomap = world.get("octomap") or {}
-            if octomap.get("octomap", octomap).get("data"):
+            octomap = keyed(world.get("octomap"), "octomap")
+            if keyed(octomap.get("octomap", octomap), "octomap").get("data"):
                 raise unsupported("an octomap")
-        for attached in (scene.get("robot_state") or {}).get("attached_collision_objects") or []:
-            line = partial(document.line, [*at, "robot_state", "attached_collision_objects"])
+        for attached in keyed(scene.get("robot_state"), "robot_state").get(_ATTACHED) or []:
+            line = partial(document.line, [*at, "robot_state", _ATTACHED])
             with collector.reading(attached["object"]["id"], line):
                 raise ValueError("objects on the arm are not supported")
 
@@ -74,7 +76,7 @@ def _frames(transforms: Any) -> dict[str, Placement]:
     frame as its own child. TF has the two names the other way round, for the same numbers.
     """
     links = [
-        (_frame_name(stamped), stamped["child_frame_id"].lstrip("/"), stamped["transform"])
+        (_frame_name(stamped), str(stamped["child_frame_id"]).lstrip("/"), stamped["transform"])
         for stamped in listed(transforms, "fixed_frame_transforms")
     ]
     frames = dict.fromkeys([*_ROOT_FRAMES, *(a for a, b, _ in links if a == b)], ORIGIN)
@@ -85,7 +87,7 @@ def _frames(transforms: Any) -> dict[str, Placement]:
 
 
 def _frame_name(stamped: Any) -> str:
-    header = stamped.get("header") or {}
+    header = keyed(stamped, "each entry").get("header") or {}
     only_keys(header, ["frame_id", "seq", "stamp"])
     return str(header.get("frame_id") or "").lstrip("/")
 
@@ -131,7 +133,8 @@ def _read_object(name: str, fields: Any, frame: Placement, collector: Collector)
     frame = frame.then(_pose(fields["pose"])) if fields.get("pose") else frame
     for index, primitive in enumerate(primitives):
         only_keys(primitive, ["type", "dimensions", "polygon"])
-        kind = str(_TYPE_NAMES.get(primitive["type"], primitive["type"])).lower()
+        kind = str(primitive["type"]).lower()
+        kind = _TYPE_NAMES.get(kind, kind)
         if kind not in _DIMENSIONS:
             raise unsupported(f"the shape {kind!r}")
         size, count = listed(primitive["dimensions"], "dimensions"), _DIMENSIONS[kind]
