@@ -214,6 +214,10 @@ def test_the_steps_before_a_fault_are_kept_and_the_faulty_one_is_not(tmp_path):
     assert len(rows) == run.summary["env_steps"] == 246
     assert np.hypot(rows[:, 3], rows[:, 4]) == pytest.approx(1)  # each next angle's cos and sin
 
+    with pytest.raises(ConfigError, match="on the real arm"):
+        resume(run.config, tmp_path)
+    assert resume(run.config, tmp_path, env=gymnasium.make("Pendulum-v1")).env_steps == 246 + 800
+
 
 @pytest.mark.parametrize("stored", sorted(STORED.glob("format-*")), ids=lambda path: path.name)
 def test_the_runs_of_every_format_open(tmp_path, stored):

@@ -186,7 +186,9 @@ def _print_result(summary: "Summary", out: Path) -> None:
         lost = f"{summary.lost_steps} steps, and {summary.lost_updates} updates that were redone"
         console.print(f"Restarts: {replaced}. Lost: {lost}.")
     console.print(f"The results are in {out}. Next:")
-    if summary.state == "interrupted":
+    if summary.state == "interrupted" and summary.on_robot:
+        console.print(f"  the same command with --out {command_line(out)}, to continue")
+    elif summary.state == "interrupted":
         console.print("  " + command_line(_program("stess"), "resume", out))
     console.print("  " + command_line(_program("stess"), "eval", out))
     console.print("  " + command_line(_program("stess"), "report", out))

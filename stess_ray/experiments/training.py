@@ -43,36 +43,51 @@ def train(
 ) -> Summary:
     """Train into the new folder `out`. Ctrl-C or SIGTERM ends it early, with a checkpoint.
 
-    With `env`, one process explores there; evaluations stay in simulation. `on_stop` is called
-    from the signal's handler.
+    With `env`, which stands for a real arm, one process explores there; evaluations stay in
+    simulation. `on_stop` is called from the signal's handler.
     """
     folder = RunFolder(out)
     folder.require_unused()
-    start = {"origin": original_weights(config)}
-    with open_runtime(config, start, env) as runtime, _writing(folder), folder.create(config):
+    summary = Summary(on_robot=env is not None)
+    start = {"origin": original_weights(config), "summary": asdict(summary)}
+    with (
+        open_runtime(config, start, env) as runtime,
+        _writing(folder),
+        folder.create(config, summary),
+    ):
         return _run(folder, config, runtime, start, watch, on_stop)
 
 
-def resume(config: Config, run: str | PathLike[str], watch: Watcher = lambda _: None) -> Summary:
-    """Continue from the newest whole checkpoint. `config` is the run's own, or differs in the
-    `CHANGEABLE` keys."""
+def resume(
+    config: Config,
+    run: str | PathLike[str],
+    watch: Watcher = lambda _: None,
+    env: gymnasium.Env[Any, Any] | None = None,
+    on_stop: Callable[[], None] | None = None,
+) -> Summary:
+    """Continue from the newest whole checkpoint. Only the `CHANGEABLE` keys may differ."""
     folder = RunFolder.open(run)
     with _writing(folder), folder.lock():
         require_known_format(folder.summary_file, folder.summary["format"])
         stopped = Summary(**folder.summary)
         if stopped.state == "finished" and config == folder.config:
             return stopped
+        if stopped.on_robot != (env is not None):
+            place = "on the real arm" if stopped.on_robot else "in simulation"
+            command = "stess robot run --out" if stopped.on_robot else "stess resume"
+            raise ConfigError(
+                f"{folder.path} was trained {place}, where `{command}` continues it; "
+                "elsewhere, begin a new run from it with train.start_from"
+            )
         start = _starting_point(folder, config, stopped)
-        with open_runtime(config, start, None) as runtime:
+        with open_runtime(config, start, env) as runtime:
             write_atomically(folder.config_file, dump_config(config).encode())
-            return _run(folder, config, runtime, start, watch, None)
+            return _run(folder, config, runtime, start, watch, on_stop)
 
 
-def train_or_resume(
-    config: Config, out: str | PathLike[str], watch: Watcher = lambda _: None
-) -> Summary:
-    """For schedulers that run the same command again after a failure."""
-    return (resume if RunFolder(out).exists() else train)(config, out, watch)
+def train_or_resume(config: Config, out: str | PathLike[str], *rest: Any, **named: Any) -> Summary:
+    """For whoever runs the same command again after a failure. The arguments are `train`'s."""
+    return (resume if RunFolder(out).exists() else train)(config, out, *rest, **named)
 
 
 def _starting_point(folder: RunFolder, config: Config, stopped: Summary) -> State:
@@ -90,7 +105,7 @@ def _starting_point(folder: RunFolder, config: Config, stopped: Summary) -> Stat
         )
     if "learner" not in start:
         start["origin"] = original_weights(config)
-    summary = start.setdefault("summary", asdict(Summary()))
+    summary = start.setdefault("summary", asdict(Summary(on_robot=stopped.on_robot)))
     note = {
         "episode": summary["episodes"],
         "dropped_steps": max(stopped.env_steps - summary["env_steps"], 0),

@@ -61,7 +61,7 @@ class RunFolder:
             raise ConfigError(f"{self.path}: already exists; choose another --out")
 
     @contextmanager
-    def create(self, config: Config) -> Iterator[None]:
+    def create(self, config: Config, summary: Summary) -> Iterator[None]:
         """Make the folder and hold its lock. A new folder appears with all that resuming needs."""
         # One that the user made may be a mount or a link, and cannot be renamed onto.
         draft = self
@@ -75,7 +75,7 @@ class RunFolder:
             try:
                 self.require_unused()
                 write_atomically(draft.config_file, dump_config(config).encode())
-                write_atomically(draft.summary_file, Summary().as_json())
+                write_atomically(draft.summary_file, summary.as_json())
                 if draft is not self:
                     draft.path.rename(self.path)
             finally:

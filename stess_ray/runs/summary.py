@@ -11,6 +11,7 @@ from stess_ray.runs import FORMAT_VERSION
 class Summary:
     format: int = FORMAT_VERSION
     state: str = "running"
+    on_robot: bool = False
     episodes: int = 0
     env_steps: int = 0
     updates: int = 0
