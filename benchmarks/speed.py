@@ -9,7 +9,10 @@ import subprocess
 import sys
 from importlib import import_module
 
-ROWS = ("filter", "scaling", "tick", "update", "pendulum", "pocket", "ray", "calls", "commands")
+ROWS = (
+    *("filter", "scaling", "tick", "update", "pendulum", "pocket", "collection"),
+    *("calls", "commands"),
+)
 FIRST_SEED = 300  # both sides were tuned on seeds below 100
 
 _ONE_THREAD = {

@@ -3,15 +3,15 @@
 import numpy as np
 
 
-def take_turns(loops, rounds):
+def take_turns(loops, rounds, warm_up=1):
     """What each generator yields, by name. Turns make a busy machine slow all of them alike."""
-    results = [[next(loop) for loop in loops.values()] for _ in range(rounds + 1)]
-    return dict(zip(loops, map(np.array, zip(*results[1:], strict=True)), strict=True))
+    results = [[next(loop) for loop in loops.values()] for _ in range(warm_up + rounds)]
+    return dict(zip(loops, map(np.array, zip(*results[warm_up:], strict=True)), strict=True))
 
 
 def spread(values):
     low, middle, high = map(rounded, np.percentile(values, [25, 50, 75]))
-    return f"{middle} ({low} to {high})"
+    return f"{middle} ({low} to {high})" if len(values) > 1 else middle
 
 
 def rounded(value):
@@ -26,5 +26,4 @@ def show_ratio(label, ratios, *, at_least=0.0, at_most=np.inf):
     ratios = np.atleast_1d(ratios)
     target = f"at least {at_least}" if at_least else f"at most {at_most}"
     verdict = "met" if at_least <= np.median(ratios) <= at_most else "MISSED"
-    figure = spread(ratios) if len(ratios) > 1 else rounded(ratios[0])
-    show(label, f"{figure} times", f"target {target}: {verdict}")
+    show(label, f"{spread(ratios)} times", f"target {target}: {verdict}")

@@ -1,0 +1,53 @@
+"""Transitions per second into the replay on Ray, with updates off, beside RLlib's SAC.
+
+RLLIB_PYTHON names the Python of an environment with stess_ray and ray[rllib].
+"""
+
+import os
+import subprocess
+import threading
+import time
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+from ray_throughput import collection_rate
+
+from rows.figures import show, show_ratio, spread, take_turns
+
+_PEER = Path(__file__).parents[1] / "peers/rllib.py"
+
+
+def ours():
+    while True:
+        yield collection_rate(actors=2)
+
+
+def rllib(python):
+    while True:
+        output = subprocess.run([python, _PEER], check=True, stdout=subprocess.PIPE).stdout
+        yield float(output.split()[-1])
+
+
+def watch_memory(peaks):
+    while True:
+        for process in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                name = process.name().partition(".")[0]
+                peaks[name] = max(peaks[name], process.memory_info().rss)
+        time.sleep(2)
+
+
+def run(seed):
+    if not (python := os.environ.get("RLLIB_PYTHON")):
+        raise SystemExit(__doc__.splitlines()[-1] + " Set it to run this row.")
+    peaks = Counter()
+    threading.Thread(target=watch_memory, args=[peaks], daemon=True).start()
+    rates = take_turns({"stess_ray": ours(), "RLlib": rllib(python)}, 3, warm_up=0)
+    for name, values in rates.items():
+        show(f"{name}, 2 actors on cylinders", f"{spread(values)} per s")
+    show_ratio("faster", rates["stess_ray"] / rates["RLlib"], at_least=2)
+    for name, peak in peaks.items():
+        if name.startswith("ray::"):
+            show(f"peak memory of {name}", f"{peak / 1e6:.0f} MB")
