@@ -45,6 +45,8 @@ def kernel(function: Function) -> Function:
     users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
     try:
         dispatcher = numba.njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # nowhere to write a cache
+        return numba.njit(**_OPTIONS)(function)
     finally:
         numba.config.CACHE_DIR = users_folder
     load_or_compile = dispatcher.compile
