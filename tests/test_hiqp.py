@@ -1,3 +1,6 @@
+import os
+import signal
+import subprocess
 from itertools import product
 
 import numpy as np
@@ -108,3 +111,17 @@ def test_lexls_problem(solver, shared_data):
 def test_malformed_levels_are_refused(level):
     with pytest.raises(ValueError, match="level 1"):
         hiqp.solve([([[1]], [0], [0]), level])
+
+
+def test_osqp_does_not_swallow_ctrl_c():
+    solver, rng, received = hiqp.make_backend("osqp"), np.random.default_rng(0), []
+    rows, bounds = rng.normal(size=(80, 40)), np.ones(80)
+    previous = signal.signal(signal.SIGINT, lambda *_: received.append(True))
+    try:
+        for _ in range(20):
+            with subprocess.Popen(["sh", "-c", f"sleep 0.01; kill -INT {os.getpid()}"]) as sender:
+                while sender.poll() is None:
+                    solver.minimise(np.eye(40), rng.normal(size=40), rows, -bounds, bounds)
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert len(received) == 20

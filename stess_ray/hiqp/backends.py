@@ -4,7 +4,10 @@ In both methods `lower` and `upper` may be longer than `rows`: they then begin w
 variable. A failure returns None. Success does not promise that the rows hold, so check them.
 """
 
-from functools import lru_cache
+import ctypes
+import signal
+from collections.abc import Callable
+from functools import cache, lru_cache
 from itertools import pairwise, product
 from typing import Any, Protocol
 
@@ -129,8 +132,16 @@ class Osqp:
         return solver
 
 
+@cache
+def _caught_ctrl_c(library: str) -> Callable[[], int]:
+    """While it solves, OSQP takes Ctrl-C for itself, and its status tells only of an early one."""
+    return getattr(ctypes.CDLL(library), "osqp_is_interrupted", lambda: 0)
+
+
 def _run(solver: Any) -> Any:
     result = solver.solve(raise_error=False)
+    if _caught_ctrl_c(solver.ext.__file__)():
+        signal.raise_signal(signal.SIGINT)
     result.x, result.y = np.array(result.x), np.array(result.y)
     return result if result.info.status in ("solved", "solved inaccurate") else None
 
