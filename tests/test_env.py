@@ -86,3 +86,8 @@ def test_open_actions_predict_what_the_filter_blocks(make_env):
         agreed += was_blocked == (normals @ action > room).any()
         blocked += was_blocked
     assert agreed >= 54 and 15 < blocked < 45
+
+
+def test_a_misspelt_reset_option_is_refused(make_env):
+    with pytest.raises(ValueError, match="gaol"):
+        make_env("free").reset(options={"gaol": [0, 0, 0.77]})

@@ -58,6 +58,8 @@ class ReachEnv(gymnasium.Env[Any, Array]):
         """`options` may give the tip's `start` and `goal`, three numbers each."""
         super().reset(seed=seed)
         options = options or {}
+        if unknown := options.keys() - {"start", "goal"}:
+            raise ValueError(f"unknown option {unknown.pop()!r}; the options are start and goal")
         positions = self._move_to(self._planner.start(self.np_random, options.get("start")))
         self._tip, velocity = self.safety.world.tip(self.arm.q, self.arm.dq)
         self._goal = self._planner.goal(self.np_random, options.get("goal"), self._tip)
@@ -155,9 +157,10 @@ class ReachEnv(gymnasium.Env[Any, Array]):
         return np.array([self._tip, velocity, self._goal], np.float32)[:, : self._size].ravel()
 
     def _shaped(self, flat: Array) -> Any:
-        return self._as_dict(flat) if self._goal_dict else flat
+        return self.as_dict(flat) if self._goal_dict else flat
 
-    def _as_dict(self, flat: Array) -> dict[str, Array]:
+    def as_dict(self, flat: Array) -> dict[str, Array]:
+        """The `goal_dict` form of a flat observation."""
         return {
             "observation": flat[: self.task.goal.start].copy(),
             "achieved_goal": flat[self.task.tip].copy(),
@@ -171,7 +174,7 @@ class ReachEnv(gymnasium.Env[Any, Array]):
         low, high = (centre - half).astype(np.float32), (centre + half).astype(np.float32)
         if not self._goal_dict:
             return spaces.Box(low, high)
-        lows, highs = self._as_dict(low), self._as_dict(high)
+        lows, highs = self.as_dict(low), self.as_dict(high)
         return spaces.Dict({key: spaces.Box(lows[key], highs[key]) for key in lows})
 
     def _info(self, audit: Audit, positions: list[Array]) -> Info:

@@ -17,6 +17,8 @@ def open_actions(safety: SafetyFilter, q: ArrayLike, dq: ArrayLike) -> tuple[Arr
     """
     safety.prepare(q, dq)
     state, tasks = safety.world.state, list(safety.tasks.values())
+    if not any(isinstance(task, Action) and task.enabled for task in tasks):
+        return np.empty((0, safety.config.task.dimensions)), np.empty(0)
     count = state["count"]
     rows, owners = state["rows"][:count], state["task"][:count]
     lower, upper = state["lower"][JOINTS:][:count], state["upper"][JOINTS:][:count]
