@@ -1,11 +1,13 @@
 """Train the default recipe on seeds that it was not tuned on, and print every seed's result.
 
 python benchmarks/learning.py OUT PRESET... [--set KEY=VALUE]... [--seeds 100-109]
+python benchmarks/learning.py OUT pocket --sac --seeds 100-101
 
 Finished runs in OUT are reused, including those of `stess reproduce --out OUT`.
 """
 
 import argparse
+import runpy
 from contextlib import closing
 from itertools import product
 from pathlib import Path
@@ -48,11 +50,17 @@ def thesis_scene_columns(runs):
     }
 
 
-def tested_columns(preset, runs, test_seed):
-    with closing(
-        Evaluator(runs[0].config, TEST_EPISODES[preset], test_seed, Stream.TEST)
-    ) as tester:
-        policies = [run.checkpoint().policy() for run in runs]
+def sac_policy(config):
+    """Trains examples/sac_her.py, which is for `pocket`."""
+    example = runpy.run_path(str(Path(__file__).parents[1] / "examples/sac_her.py"))
+    example["torch"].set_num_threads(1)
+    model = example["make_sac"](example["make_env"](), config.seed).learn(config.train.steps)
+    as_dict = model.env.envs[0].unwrapped.as_dict
+    return lambda flat: model.predict(as_dict(flat), deterministic=True)[0]
+
+
+def tested_columns(preset, config, policies, runs, test_seed):
+    with closing(Evaluator(config, TEST_EPISODES[preset], test_seed, Stream.TEST)) as tester:
         tests = [tester.run(policy) for policy in policies]
         if preset == "pendulum":
             passed = [first_episode(run, run.evaluations["return_mean"] > -250) for run in runs]
@@ -77,23 +85,30 @@ def main():
     parser.add_argument("--seeds")
     parser.add_argument("--test-seed", type=int, default=TEST_SEED)
     parser.add_argument("--workers", type=int)
+    parser.add_argument("--sac", action="store_true", help="instead of NAF, on pocket")
     options = parser.parse_args()
+    if options.sac and options.presets != ["pocket"]:
+        parser.error("--sac is for pocket alone")
     for preset in options.presets:
         seeds = parse_seeds(options.seeds or SEEDS.get(preset, "100-109"))
         out = options.out / (",".join(options.set) or "default") / preset
-        jobs = seeded_jobs(load_config(preset, options.set), seeds, out)
-        if failures := run_jobs(jobs, out, options.workers, lambda job, state: None):
-            raise SystemExit("\n".join(failures))
+        config = load_config(preset, options.set)
+        jobs = seeded_jobs(config, seeds, out)
+        if options.sac:
+            runs, policies = [], [sac_policy(job.config) for job in jobs]
+        else:
+            if failures := run_jobs(jobs, out, options.workers, lambda job, state: None):
+                raise SystemExit("\n".join(failures))
+            runs = [RunFolder.open(job.out) for job in jobs]
+            policies = [run.checkpoint().policy() for run in runs]
 
         print(preset, *options.set, f"seeds {seeds}")
-        runs = [RunFolder.open(job.out) for job in jobs]
-        tested = preset in TEST_EPISODES
-        columns = (
-            tested_columns(preset, runs, options.test_seed)
-            if tested
-            else thesis_scene_columns(runs)
-        )
-        columns |= {key: [run.summary[key] for run in runs] for key in ("contacts", "wall_s")}
+        if preset in TEST_EPISODES:
+            columns = tested_columns(preset, config, policies, runs, options.test_seed)
+        else:
+            columns = thesis_scene_columns(runs)
+        if runs:
+            columns |= {key: [run.summary[key] for run in runs] for key in ("contacts", "wall_s")}
         for name, values in columns.items():
             listed = " ".join(f"{value:.4g}" for value in values)
             print(f"  {name}: {listed} (median {np.median(values):.4g})", flush=True)

@@ -49,18 +49,21 @@ class Sac:
     """`hidden` gives the layers, and the other settings go to the library as they are."""
 
     def __init__(self, library, preset, seed, hidden, **settings):
-        self._flat, policy = preset == "pendulum", {"net_arch": list(hidden)}
-        env = gymnasium.make("Pendulum-v1") if self._flat else _EXAMPLE["make_env"]()
-        if not self._flat:
+        policy = {"net_arch": list(hidden)}
+        if preset == "pocket":
+            env, kind = _EXAMPLE["make_env"](), "MultiInputPolicy"
+            self._shaped = env.unwrapped.as_dict
             settings["replay_buffer_class"] = stable_baselines3.HerReplayBuffer
             policy |= {
                 "SBX": {"actor_class": _ScaledActor, "vector_critic_class": _ScaledCritic},
                 "SB3": {"features_extractor_class": _EXAMPLE["ScaledInputs"]},
             }[library]
+        else:
+            env, kind, self._shaped = gymnasium.make("Pendulum-v1"), "MlpPolicy", np.asarray
         if library == "SB3":
             policy["optimizer_kwargs"] = {"fused": True}
         self._model = {"SBX": sbx, "SB3": stable_baselines3}[library].SAC(
-            "MlpPolicy" if self._flat else "MultiInputPolicy",
+            kind,
             env,
             buffer_size=100_000,
             policy_kwargs=policy,
@@ -73,8 +76,4 @@ class Sac:
         self._model.learn(steps, reset_num_timesteps=False)
 
     def controller(self):
-        return self._act
-
-    def _act(self, flat):
-        parts = {"observation": flat[:4], "achieved_goal": flat[:2], "desired_goal": flat[4:]}
-        return np.asarray(self._model.predict(flat if self._flat else parts, deterministic=True)[0])
+        return lambda flat: self._model.predict(self._shaped(flat), deterministic=True)[0]

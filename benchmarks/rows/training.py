@@ -1,8 +1,13 @@
 """Trains any learner in stretches until it passes a test. Only the training is timed."""
 
+import math
 import time
-from typing import NamedTuple
+from functools import partial
+from itertools import product
 
+import numpy as np
+
+from rows.figures import rounded, show, show_ratio
 from stess_ray import load_config
 from stess_ray.actors.actor import Actor
 from stess_ray.learner import Learner
@@ -10,12 +15,14 @@ from stess_ray.policy import Policy
 from stess_ray.replay import Replay
 from stess_ray.runtime.shared import BATCHES_PER_CALL, WeightBoard
 
+_MOST_STRETCHES = 30
+
 
 class Naf:
     """The local runtime's loop with the preset's recipe, less its evaluations and run folder."""
 
-    def __init__(self, preset, seed, overrides=()):
-        config = load_config(preset, [f"seed={seed}", *overrides])
+    def __init__(self, preset, seed):
+        config = load_config(preset, [f"seed={seed}"])
         self._actor = Actor(config, 0)
         spaces = self._actor.spaces
         self._replay, self._learner = Replay(config, spaces), Learner(config.learner, spaces, seed)
@@ -40,18 +47,36 @@ class Naf:
         return Policy(self._board.latest, spaces.action_low, spaces.action_high)
 
 
-class Outcome(NamedTuple):
-    stretches: list[float]
-    """CPU seconds."""
-    passed: bool
+def timed(learner, steps):
+    began = time.process_time()
+    learner.train(steps)
+    return time.process_time() - began
 
 
-def train_until(learner, passes, stretch, most_steps):
+def seconds_until(learner, passes, stretch):
+    """The CPU seconds of each stretch, and a last one that is infinite if it never passed."""
     seconds = []
-    for _ in range(most_steps // stretch):
-        began = time.process_time()
-        learner.train(stretch)
-        seconds.append(time.process_time() - began)
+    for _ in range(_MOST_STRETCHES):
+        seconds.append(timed(learner, stretch))
         if passes(learner.controller()):
-            return Outcome(seconds, True)
-    return Outcome(seconds, False)
+            return seconds
+    return [*seconds, math.inf]
+
+
+def race(preset, learners, seeds, passes, stretch, at_least):
+    """The first learner is ours. A short run of each fills the caches of its compiler."""
+    totals, steady = {name: [] for name in learners}, {name: [] for name in learners}
+    for make in learners.values():
+        make(preset, 0).train(400)
+    for seed, (name, make) in product(seeds, learners.items()):
+        seconds = seconds_until(make(preset, seed), partial(passes, seed), stretch)
+        totals[name].append(sum(seconds))
+        # JAX traces every new model within its first stretch.
+        steady[name].append(sum(seconds[1:]) + min(seconds[:2]))
+        steps = min(len(seconds), _MOST_STRETCHES) * stretch
+        show(f"seed {seed}, {name}", f"{rounded(totals[name][-1])} s", f"{steps} steps")
+    for kind, results in (("all of the training", totals), ("without tracing", steady)):
+        medians = {name: np.median(values) for name, values in results.items()}
+        show(f"median, {kind}", *(f"{name} {rounded(s)} s" for name, s in medians.items()))
+        ours, *theirs = medians.values()
+        show_ratio("faster than the fastest", min(theirs) / ours, at_least=at_least)
