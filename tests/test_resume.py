@@ -202,14 +202,14 @@ def test_the_steps_before_a_fault_are_kept_and_the_faulty_one_is_not(tmp_path):
 
         def step(self, action):
             self.calls += 1
-            if error := {25: EpisodeAbandoned, 248: TrainingError}.get(self.calls):
+            if error := {25: EpisodeAbandoned, 248: TrainingError("a reflex")}.get(self.calls):
                 raise error
             return super().step(action)
 
     with pytest.raises(TrainingError):
         train(configure("pendulum"), tmp_path, env=Faulty(gymnasium.make("Pendulum-v1")))
     run = RunFolder(tmp_path)
-    assert (run.summary["state"], run.summary["episodes"]) == ("failed", 1)
+    assert [run.summary[key] for key in ("state", "error", "episodes")] == ["failed", "a reflex", 1]
     rows = run.states.load()["replay"]["rows"]
     assert len(rows) == run.summary["env_steps"] == 246
     assert np.hypot(rows[:, 3], rows[:, 4]) == pytest.approx(1)  # each next angle's cos and sin

@@ -137,7 +137,8 @@ def _run(
             state = "finished" if runtime.run(recorder, keep_going) else "interrupted"
         except KeyboardInterrupt:
             state = "interrupted"
-        except BaseException:
+        except BaseException as error:
+            recorder.summary.error = str(error) or repr(error)
             with suppress(OSError):  # the first error says more
                 recorder.close("failed")
             raise

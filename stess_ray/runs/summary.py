@@ -11,6 +11,8 @@ from stess_ray.runs import FORMAT_VERSION
 class Summary:
     format: int = FORMAT_VERSION
     state: str = "running"
+    error: str | None = None
+    """Why it failed."""
     on_robot: bool = False
     episodes: int = 0
     env_steps: int = 0
