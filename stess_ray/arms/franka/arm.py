@@ -168,7 +168,9 @@ class FrankaArm:
         self._measure()
         planned = self._plan.position((self._measured_at - self._start) / TICK)
         strayed = self._watch.deviation(self.q, planned)
-        if not (np.isfinite(self.q).all() and strayed <= settings.tracking_tolerance):
+        if not np.isfinite(self.q + self.dq + planned).all():
+            raise RobotError("the robot's state is not finite")
+        if strayed > settings.tracking_tolerance:
             raise RobotError(
                 f"tracking error: the arm is {strayed * 1000:.1f} mm off its plan, beyond "
                 "franka.tracking_tolerance; look for a contact, a wrong load or a slow network"
