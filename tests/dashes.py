@@ -11,6 +11,7 @@ import numpy as np
 from robots import stands
 
 from stess_ray import load_config
+from stess_ray.arms.franka.faults import RobotError
 from stess_ray.envs.franka import FrankaEnv
 
 # These gains leave the slowing down to the last moment, at 1 m/s per axis.
@@ -47,15 +48,15 @@ def dry_run(target):
 def trial(robot, target, number, early, whom="both", overrides=()):
     """Send the signal `early` metres before the arm would begin to slow down by itself.
 
-    `whom` is the actor, its control process, or both. Returns the tip's speed at the signal, and
-    the robot's report once it stands.
+    `whom` is `actor`, or `both` it and its control process. Returns the tip's speed at the
+    signal, and the robot's report once it stands.
     """
     start, travelled, last_at_speed = dry_run(target)
     robot.restore(start)
     command = [sys.executable, __file__, target, *overrides]
     actor = subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | robot.environment)
     control = int(actor.stdout.readline())
-    victims = {"both": [control, actor.pid], "control": [control], "actor": [actor.pid]}[whom]
+    victims = {"both": [control, actor.pid], "actor": [actor.pid]}[whom]
     try:
         report = robot.wait_for(lambda now: travelled(now["q"]) > last_at_speed - early, 20)
         for victim in victims:
@@ -74,8 +75,9 @@ def _dash(target, *overrides):
     for _ in range(5):  # the first second is at reduced speed
         env.step((0, 0, 0))
     print(env.process.pid, flush=True)
-    while True:
-        env.step(DASHES[target])
+    with suppress(RobotError):  # its control process is killed first
+        while True:
+            env.step(DASHES[target])
 
 
 if __name__ == "__main__":

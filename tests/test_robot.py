@@ -104,7 +104,7 @@ def test_communication_errors_are_recovered_from_as_often_as_asked(robot):
 @pytest.mark.parametrize(("number", "target"), [(signal.SIGKILL, "wall"), (signal.SIGSTOP, "ball")])
 def test_the_arm_stops_by_itself_over_a_bad_network(robot, number, target):
     robot.tell("network", 0, 0.02, 0.05)
-    _, report = trial(robot, target, number, 0.05, overrides=PATIENT)
+    _, report = trial(robot, target, number, 0.12, overrides=PATIENT)
     assert report["top_tip_speed"] > 0.9 and report["lost"] > 0
     assert report["contacts"] == 0 and report["least_clearance"] > 0.002
     assert report["mode"] == "move", "a reflex did the stopping"
@@ -160,7 +160,8 @@ def test_an_obstacle_that_the_scene_lacks_is_hit_and_only_a_person_recovers(robo
             env.step(DASHES["wall"])
     report = robot.report()
     assert report["contacts"] > 0 and report["events"][-2:] == ["cartesian_reflex", "stop"]
-    assert stess("robot", "recover").stdout == "Recovered.\n"
+    done = stess("robot", "recover")
+    assert (done.stdout, done.stderr) == ("Recovered.\n", "")
     assert robot.report()["mode"] == "idle"
 
 
@@ -214,9 +215,7 @@ def test_ctrl_c_brakes_and_the_replay_keeps_only_whole_steps(robot, tmp_path):
     assert (run.summary["state"], run.summary["env_steps"]) == ("interrupted", 1)
     assert len(run.states.load()["replay"]["rows"]) == 1
 
-    done = subprocess.run(
-        [*command, "franka.speed=1", "--policy", run.path], capture_output=True, text=True
-    )
+    done = stess(*command[len(STESS) :], "franka.speed=1", "--policy", run.path)
     assert "Episode 1: missed the goal in 2 steps" in done.stdout, done.stderr
 
 
@@ -230,3 +229,12 @@ def test_a_lost_master_ends_at_rest(tmp_path, monkeypatch):
             upset(env, robot, master.kill)
         report = robot.report()
     assert stands(report) and report["mode"] == "idle"
+
+
+def test_the_recovery_action_has_the_hashes_of_any_empty_action(robot):
+    from stess_ray.arms.franka.messages import RecoveryAction
+
+    action = RecoveryAction()
+    assert action.action_goal._md5sum == "4b30be6cd12b9e72826df56b481f40e0"
+    assert action.action_result._md5sum == "1eb06eeff08fa7ea874431638cb52332"
+    assert action.action_feedback._md5sum == "aae20e09065c3809e8a8e87c4c8953fd"

@@ -1,11 +1,13 @@
 """The parts of the real arm and of the rehearsal robot that need no ROS."""
 
+import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 import yaml
+from commands import STESS
 from scipy.interpolate import BPoly, CubicHermiteSpline
 from scipy.spatial.transform import Rotation
 
@@ -218,3 +220,14 @@ def test_the_lab_files_set_what_the_check_expects():
         "franka_state_controller/publish_rate": interface.STATE_RATE,
     }
     assert launch.find("node").get("args") == f"--stopped {interface.CONTROLLER}"
+
+
+@pytest.mark.parametrize(
+    ("words", "named"),
+    [(["run", "cylinders"], "--confirm"), (["join", "baseline", "--job", "lab"], "enabled")],
+)
+def test_a_refusal_comes_before_ros_and_writes_nothing(words, named, tmp_path):
+    done = subprocess.run(
+        [*STESS, "robot", *words], cwd=tmp_path, input="", capture_output=True, text=True
+    )
+    assert done.returncode == 2 and named in done.stderr and not any(tmp_path.iterdir())

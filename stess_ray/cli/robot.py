@@ -1,5 +1,6 @@
 """`stess robot`: the real Panda, and its stand-in."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -55,7 +56,7 @@ def run(
     source: ConfigArgument,
     overrides: Overrides = None,
     out: Annotated[
-        Path | None, typer.Option(help="A new run folder. By default, runs/NAME-NUMBER.")
+        Path | None, typer.Option(help="The run folder. If it holds this run, that is continued.")
     ] = None,
     policy: Annotated[
         Path | None, typer.Option(metavar="RUN", help="Run this policy, and do not train.")
@@ -77,13 +78,12 @@ def run(
 
     from stess_ray.envs.franka.rules import tightened
     from stess_ray.experiments import training
-    from stess_ray.runs.folder import RunFolder
 
     out = out or unused_folder(Path("runs"), source)
-    RunFolder(out).require_unused()
     with _open_arm(config, confirm) as env:
+        train = partial(training.train_or_resume, env=env, on_stop=env.stop)
         # The simulated evaluations, and the stored configuration, get the arm's own filter.
-        run_training(partial(training.train, env=env, on_stop=env.stop), tightened(config), out)
+        run_training(train, tightened(config), out)
 
 
 @robot.command()
@@ -151,10 +151,12 @@ def _open_arm(config: Config, confirm: str | None) -> Iterator["FrankaEnv"]:
 
     require_safe(config)
     if confirm is None and sys.stdin.isatty():
-        fingers = ", the fingers must be closed" if config.robot.tool == "hand" else ""
+        fingers = ", and the fingers must be closed" if config.robot.tool == "hand" else ""
+        master = os.environ.get("ROS_MASTER_URI", "http://localhost:11311")
         errors.print(
-            f"The arm will move. The scene must hold every obstacle{fingers}, and the user stop "
-            f"must be in your hand.\nConfirm the tool and the base pose: {confirmation(config)}"
+            f"The arm at {master} will move.\n"
+            f"The scene must hold every obstacle{fingers}. Hold the user stop.\n"
+            f"Confirm the tool and the base pose: {confirmation(config)}"
         )
         confirm = typer.prompt("Type it", err=True)
     with closing(FrankaEnv(config, confirm=confirm or "")) as env:

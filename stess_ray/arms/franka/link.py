@@ -150,13 +150,12 @@ class Link:
         # Before franka_ros 0.10.2, a goal sent to a healthy robot would clear its next fault.
         if self.state.robot_mode != Mode.REFLEX:
             return False
-        client = actionlib.SimpleActionClient(interface.RECOVERY, messages.RecoveryAction)
-        patience = rospy.Duration.from_sec(ros.PATIENCE)
-        if not client.wait_for_server(patience):
+        client = actionlib.ActionClient(interface.RECOVERY, messages.RecoveryAction)
+        if not client.wait_for_server(rospy.Duration.from_sec(ros.PATIENCE)):
             raise RobotError(f"{interface.RECOVERY} does not answer")
-        client.send_goal_and_wait(messages.RecoveryGoal(), patience, patience)
+        goal = client.send_goal(messages.RecoveryGoal())
         if not wait_until(lambda: self.state.robot_mode == Mode.IDLE):
-            raise RobotError(f"the robot did not recover: {client.get_goal_status_text()}")
+            raise RobotError(f"the robot did not recover: {goal.get_goal_status_text()}")
         return True
 
     def _wait_for_state(self, condition: Callable[[Any], bool], after: int = 0) -> bool:
