@@ -18,6 +18,7 @@ from stess_ray.runs.folder import RunFolder
 
 ROD = "rod at 0 0.425 0.7 yaw -1.571"
 GUEST = 1024  # in episodes.csv
+_ENDS_WITH_US = ("setpriv", "--pdeathsig", "TERM")
 
 
 def _require_ros():
@@ -36,7 +37,17 @@ class Rehearsal:
         _require_ros()
         self.environment = {"ROS_HOME": str(folder), "TMPDIR": str(folder), "ROS_IP": "127.0.0.1"}
         self.process = subprocess.Popen(
-            [*enter, *STESS, "robot", "rehearse", str(config), *overrides, "--port", "0"],
+            [
+                *enter,
+                *_ENDS_WITH_US,
+                *STESS,
+                "robot",
+                "rehearse",
+                str(config),
+                *overrides,
+                "--port",
+                "0",
+            ],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
