@@ -11,7 +11,7 @@ from importlib import import_module
 
 ROWS = (
     *("filter", "scaling", "tick", "update", "pendulum", "pocket", "collection"),
-    *("calls", "commands"),
+    *("calls", "starts", "commands", "verify"),
 )
 FIRST_SEED = 300  # both sides were tuned on seeds below 100
 

@@ -14,20 +14,9 @@ from pathlib import Path
 import psutil
 from ray_throughput import collection_rate
 
-from rows.figures import show, show_ratio, spread, take_turns
+from rows.figures import rounded, show, show_ratio
 
 _PEER = Path(__file__).parents[1] / "peers/rllib.py"
-
-
-def ours():
-    while True:
-        yield collection_rate(actors=2)
-
-
-def rllib(python):
-    while True:
-        output = subprocess.run([python, _PEER], check=True, stdout=subprocess.PIPE).stdout
-        yield float(output.split()[-1])
 
 
 def watch_memory(peaks):
@@ -44,10 +33,12 @@ def run(seed):
         raise SystemExit(__doc__.splitlines()[-1] + " Set it to run this row.")
     peaks = Counter()
     threading.Thread(target=watch_memory, args=[peaks], daemon=True).start()
-    rates = take_turns({"stess_ray": ours(), "RLlib": rllib(python)}, 3, warm_up=0)
-    for name, values in rates.items():
-        show(f"{name}, 2 actors on cylinders", f"{spread(values)} per s")
-    show_ratio("faster", rates["stess_ray"] / rates["RLlib"], at_least=2)
+    ours = collection_rate(actors=2)
+    show("stess_ray, 2 actors on cylinders", f"{rounded(ours)} per s")
+    output = subprocess.run([python, _PEER], check=True, stdout=subprocess.PIPE).stdout
+    theirs = float(output.split()[-1])
+    show("RLlib, 2 runners on cylinders", f"{rounded(theirs)} per s")
+    show_ratio("faster", ours / theirs, at_least=2)
     for name, peak in peaks.items():
         if name.startswith("ray::"):
             show(f"peak memory of {name}", f"{peak / 1e6:.0f} MB")

@@ -3,10 +3,13 @@
 import numpy as np
 
 
-def take_turns(loops, rounds, warm_up=1):
-    """What each generator yields, by name. Turns make a busy machine slow all of them alike."""
-    results = [[next(loop) for loop in loops.values()] for _ in range(warm_up + rounds)]
-    return dict(zip(loops, map(np.array, zip(*results[warm_up:], strict=True)), strict=True))
+def take_turns(loops, rounds):
+    """What each generator yields, by name. Turns make a busy machine slow all of them alike.
+
+    The first round warms up.
+    """
+    results = [[next(loop) for loop in loops.values()] for _ in range(rounds + 1)]
+    return dict(zip(loops, map(np.array, zip(*results[1:], strict=True)), strict=True))
 
 
 def spread(values):
