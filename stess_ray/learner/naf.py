@@ -52,6 +52,11 @@ class Learner:
         self._from_rows = self._tensor(np.eye(actions)[rows])
         self._to_columns = self._tensor(np.eye(actions)[:, columns])
         self._minus_halves = self._tensor(np.full((1, actions), -0.5))
+        # torch would wrap and convert a Python number anew in each operation.
+        self._min_diagonal = self._tensor(np.array(settings.min_diagonal))
+        self._one, self._error_slope, self._beyond_slope = (
+            self._tensor(np.ones(())) for _ in range(3)
+        )
         self.updates = 0
 
     def step(self, batches: Array, progress: float = 0.0) -> LearnerReport:
@@ -59,6 +64,8 @@ class Learner:
         settings, columns, rows = self._settings, self._columns, self._tensor(batches.mT)
         rate = settings.learning_rate * (1 + progress * (settings.final_learning_rate - 1))
         self._rate.fill_(rate)
+        self._error_slope.fill_(2 / batches.shape[1])
+        self._beyond_slope.fill_(2 * settings.mu_penalty / batches[0, :, columns.action].size)
         prepared = zip(
             self._inputs(rows[:, columns.observation]),
             rows[:, columns.action],
@@ -85,7 +92,7 @@ class Learner:
                 return value, mu
         offset = (mu.clamp(-1, 1) if actions is None else actions) - mu
         # If P could reach 0, mu would get no gradient there ever again.
-        whitened = offset * (log_diagonal.exp() + self._settings.min_diagonal)
+        whitened = offset * (log_diagonal.exp() + self._min_diagonal)
         if self._head_sizes[-1]:
             whitened = whitened.addmm(self._to_columns, below * self._from_rows.mm(offset))
         return value.addmm(self._minus_halves, whitened * whitened), mu
@@ -157,16 +164,15 @@ class Learner:
             next_values, _ = self.q_values(self.target(next_inputs, training=False), None)
             errors = q - rewards.addcmul(discounts, next_values)
             # The loss is mean(errors^2) (2.21). Autograd starts from its slope in Q.
-            outputs, slopes = [q], [errors.mul(2 / q.numel())]
+            outputs, slopes = [q], [errors * self._error_slope]
             if settings.mu_penalty:
                 # A tanh on mu can saturate for good. This mu is clipped when acting, and pulled
                 # back by mu_penalty mean(beyond^2).
                 beyond = torch.nn.functional.softshrink(mu, 1)
                 outputs.append(mu)
-                slopes.append(beyond.mul_(2 * settings.mu_penalty / mu.numel()))
+                slopes.append(beyond.mul_(self._beyond_slope))
 
-        gradients = torch.autograd.grad(outputs, self.online.parameters, slopes)
-        gradient = torch.cat([part.view(-1) for part in gradients])
+        gradient = self._gradient(tuple(outputs), tuple(slopes))
         if settings.max_gradient_norm:
             gradient *= (settings.max_gradient_norm / gradient.norm()).clamp(max=1)
         self._descend(gradient)
@@ -175,9 +181,22 @@ class Learner:
             self._acting.follow(self.online, settings.policy_tau)
         return errors, q.detach()
 
+    def _gradient(self, outputs: tuple[Tensor, ...], slopes: tuple[Tensor, ...]) -> Tensor:
+        """`torch.autograd.grad` without its checks, which cost 7% of an update and import SymPy."""
+        gradients = torch.autograd.Variable._execution_engine.run_backward(
+            outputs,
+            slopes,
+            keep_graph=False,
+            create_graph=False,
+            inputs=self.online.parameters,
+            allow_unreachable=False,
+            accumulate_grad=False,
+        )
+        return torch.cat([part.view(-1) for part in gradients])
+
     def _descend(self, gradient: Tensor) -> None:
         """Adam's own kernel. torch.optim's wrappers around it would add a tenth to an update."""
-        self._adam_steps.add_(1)
+        self._adam_steps.add_(self._one)
         torch._fused_adam_(
             [self.online.flat],
             [gradient],

@@ -46,9 +46,9 @@ class Network:
             shapes += [(outputs, inputs), (outputs, 1)]
         shapes += [sizes[:1]] * 2 * settings.batch_norm
         pieces = flat.split([int(np.prod(shape)) for shape in shapes])
-        self.parameters = [
+        self.parameters = tuple(
             piece.view(shape).detach() for piece, shape in zip(pieces, shapes, strict=True)
-        ]
+        )
         self._layers = [self.parameters[2 * i : 2 * i + 2] for i in range(len(sizes) - 1)]
         self.statistics = torch.stack([flat.new_zeros(sizes[0]), flat.new_ones(sizes[0])])
         """The input's running mean and variance, for batch normalisation."""
