@@ -169,7 +169,8 @@ def _recipe_settings(data: dict[str, Any]) -> dict[str, Any]:
         kind = "any_goal"
     else:
         kind = "fixed_goal_sparse" if task.get("reward") == "sparse" else "fixed_goal"
-    return _merge(recipe["all"], recipe.get(kind, {}))
+    settings = _merge(recipe["all"], recipe.get(kind, {}))
+    return _merge(settings, recipe.get(str(data.get("gymnasium")), {}))
 
 
 def _with_imported_obstacles(config: Config, layers: Sequence[Document]) -> Config:

@@ -1,5 +1,6 @@
 # A recipe fills `learner`, `replay` and `exploration`: first from `all`, then from the entry for
-# the kind of task (see `_recipe_settings`). Keys that a user gives win.
+# the kind of task (see `_recipe_settings`), then from any for its Gymnasium id.
+# Keys that a user gives win.
 default:
   all:
     learner:
@@ -30,6 +31,11 @@ default:
     learner:
       {mu_penalty: 0.003, min_diagonal: 0.3, gamma: 0.99, updates_per_step: 3, final_learning_rate: 0.05}
     exploration: {scale: 0.6, final_scale: 0.6}
+  Pendulum-v1:
+    learner:
+      {hidden: [96, 96], min_diagonal: 0.5, learning_rate: 8e-3, gamma: 0.96, tau: 0.2, updates_per_step: 1}
+    replay: {reward_scale: 0.2}
+    exploration: {scale: 1, final_scale: 1}
   fixed_goal:
     learner:
       {min_diagonal: 0.15, gamma: 0.9, updates_per_step: 2, policy_tau: 0.03, final_learning_rate: 0.1}
