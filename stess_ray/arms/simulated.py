@@ -109,7 +109,8 @@ class SimulatedArm:
     def place_obstacle(self, name: str, obstacle: shapes.Obstacle, velocity: ArrayLike) -> None:
         moves = np.any(velocity)
         if name not in self._ids:
-            if not moves and _least_distance(obstacle, self._base) > _IN_REACH:
+            distance = math.dist(obstacle.position, self._base) - obstacle.outer_radius
+            if not moves and distance > _IN_REACH:
                 return  # every body slows every physics step down
             body = bullet.createMultiBody(
                 baseMass=0,
@@ -197,12 +198,3 @@ class SimulatedArm:
 
 def _within_horizon(first: Corners, second: Corners) -> bool:
     return max(map(operator.sub, first[0] + second[0], second[1] + first[1])) <= AUDIT_HORIZON
-
-
-def _least_distance(obstacle: shapes.Obstacle, point: tuple[float, ...]) -> float:
-    """From a ball that holds the obstacle."""
-    if isinstance(obstacle, shapes.Box):
-        radius = math.hypot(*obstacle.size) / 2
-    else:
-        radius = obstacle.radius + getattr(obstacle, "length", 0) / 2
-    return math.dist(obstacle.position, point) - radius

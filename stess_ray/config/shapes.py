@@ -1,5 +1,6 @@
 """Obstacles as users declare them. `position` is the centre; `length` is along the shape's z."""
 
+import math
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -20,16 +21,29 @@ class Sphere(Shape):
     shape: Literal["sphere"] = "sphere"
     radius: Length
 
+    @property
+    def outer_radius(self) -> float:
+        """Of a ball around `position` that holds the shape. Every shape has one."""
+        return self.radius
+
 
 class Box(Shape):
     shape: Literal["box"] = "box"
     size: Annotated[tuple[Length, ...], exactly(3)]
+
+    @property
+    def outer_radius(self) -> float:
+        return math.hypot(*self.size) / 2
 
 
 class Cylinder(Shape):
     shape: Literal["cylinder"] = "cylinder"
     radius: Length
     length: Length
+
+    @property
+    def outer_radius(self) -> float:
+        return math.hypot(self.radius, self.length / 2)
 
 
 class Capsule(Shape):
@@ -38,6 +52,10 @@ class Capsule(Shape):
     shape: Literal["capsule"] = "capsule"
     radius: Length
     length: Annotated[NonNegative, Field(le=1000)]
+
+    @property
+    def outer_radius(self) -> float:
+        return self.radius + self.length / 2
 
 
 Obstacle = Annotated[Sphere | Box | Cylinder | Capsule, Field(discriminator="shape")]
