@@ -1,6 +1,7 @@
 """Runs a command inside private namespaces, and prints what it did to the machine as JSON.
 
-ray_watcher.py FILE_TO_WAIT_FOR|- COMMAND...: with a file, Ctrl-C is pressed once it exists.
+ray_watcher.py FILE_TO_WAIT_FOR|- COMMAND...: with a file, Ctrl-C is pressed once it exists. The
+name may be a pattern.
 """
 
 import json
@@ -19,7 +20,7 @@ listening, with_torch = set(), set()
 while process.poll() is None:
     sockets = psutil.net_connections("tcp")
     listening |= {socket.laddr.ip for socket in sockets if socket.status == "LISTEN"}
-    if trigger != "-" and Path(trigger).exists():
+    if trigger != "-" and any(Path("/").glob(trigger.lstrip("/"))):
         with_torch = {
             worker.cmdline()[0].split(".")[0].strip()
             for worker in psutil.Process(process.pid).children(recursive=True)

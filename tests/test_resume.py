@@ -219,6 +219,14 @@ def test_the_steps_before_a_fault_are_kept_and_the_faulty_one_is_not(tmp_path):
     assert resume(run.config, tmp_path, env=gymnasium.make("Pendulum-v1")).env_steps == 246 + 800
 
 
+def test_a_budget_below_what_is_spent_is_refused(tmp_path):
+    run = RunFolder.open(shutil.copytree(STORED / "format-2", tmp_path / "run"))
+    before = run.config_file.read_text()
+    with pytest.raises(ConfigError, match="already trained for 40 steps"):
+        resume(load_config(run.config, ["train.steps=39"]), run.path)
+    assert run.config_file.read_text() == before
+
+
 @pytest.mark.parametrize("stored", sorted(STORED.glob("format-*")), ids=lambda path: path.name)
 def test_the_runs_of_every_format_open(tmp_path, stored):
     run = RunFolder.open(shutil.copytree(stored, tmp_path / "run"))

@@ -9,8 +9,8 @@ import gymnasium
 
 from stess_ray.config import Config, ConfigError
 from stess_ray.envs import make_env
-from stess_ray.experiments.signals import stop_requests
 from stess_ray.runtime.distributed.cluster import connect
+from stess_ray.signals import stop_requests
 
 if TYPE_CHECKING:
     from stess_ray.runtime.distributed.guest import Visit

@@ -14,7 +14,6 @@ import gymnasium
 from stess_ray.config import Config, ConfigError, dump_config
 from stess_ray.config.comparison import differences
 from stess_ray.exchange import State, TrainingError
-from stess_ray.experiments.signals import stop_requests
 from stess_ray.runs.checkpoints import Checkpoint, require_known_format
 from stess_ray.runs.files import write_atomically
 from stess_ray.runs.folder import RunFolder
@@ -22,6 +21,7 @@ from stess_ray.runs.origin import original_weights
 from stess_ray.runs.recorder import Recorder
 from stess_ray.runs.summary import Summary
 from stess_ray.runtime import Runtime, open_runtime
+from stess_ray.signals import stop_requests
 
 Watcher = Callable[[Summary], None]
 
@@ -106,6 +106,12 @@ def _starting_point(folder: RunFolder, config: Config, stopped: Summary) -> Stat
     if "learner" not in start:
         start["origin"] = original_weights(config)
     summary = start.setdefault("summary", asdict(Summary(on_robot=stopped.on_robot)))
+    key, spent = ("steps", "env_steps") if config.train.steps else ("episodes", "episodes")
+    if getattr(config.train, key) < summary[spent]:
+        raise ConfigError(
+            f"{folder.path} has already trained for {summary[spent]} {key}; "
+            f"set train.{key} to at least that"
+        )
     note = {
         "episode": summary["episodes"],
         "dropped_steps": max(stopped.env_steps - summary["env_steps"], 0),

@@ -4,6 +4,8 @@ import logging
 import os
 import secrets
 import site
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -12,6 +14,7 @@ from unittest.mock import patch
 
 from stess_ray.config import ConfigError
 from stess_ray.jit import CACHE_ROOT
+from stess_ray.signals import stop_requests
 
 _NAMESPACE = "stess_ray"  # of the jobs' names
 _TOKEN = secrets.token_hex(32)  # Ray reads it once in a process, however often it starts
@@ -22,7 +25,10 @@ _OBJECT_STORE_BYTES = 256 * 2**20
 def connect(address: str) -> Iterator[None]:
     with ExitStack() as stack:
         if address == "local":
-            _start_private_ray(stack)
+            with stop_requests(None) as stop:  # Ray cannot shut down while it is half started
+                _start_private_ray(stack)
+            if stop.is_set():
+                raise KeyboardInterrupt
         else:
             import ray
 
@@ -37,9 +43,13 @@ def connect(address: str) -> Iterator[None]:
 
 
 def _start_private_ray(stack: ExitStack) -> None:
-    home = stack.enter_context(
-        tempfile.TemporaryDirectory(prefix="stess", ignore_cleanup_errors=True)
+    home = tempfile.mkdtemp(prefix="stess")
+    janitor = subprocess.Popen(
+        [sys.executable, "-P", Path(__file__).with_name("janitor.py"), home],
+        stdin=subprocess.PIPE,
+        start_new_session=True,
     )
+    stack.callback(janitor.communicate, b".")
     # Without this file in their home, Ray's daemons probe the clouds' metadata addresses.
     Path(home, "ray_bootstrap_config.yaml").write_text("{}")
     settings = {
@@ -63,7 +73,8 @@ def _start_private_ray(stack: ExitStack) -> None:
     stack.callback(ray.shutdown)
     # The workers keep the things that they would have looked for in the real home.
     daemons = {"HOME": home, "NUMBA_CACHE_DIR": CACHE_ROOT, "PYTHONUSERBASE": site.getuserbase()}
-    with patch.dict(os.environ, daemons):
+    # Without SPT_NOENV, a process's title overwrites the environment that the janitor reads.
+    with patch.dict(os.environ, daemons, SPT_NOENV="1"):
         ray.init(
             "local",
             include_dashboard=False,

@@ -1,6 +1,7 @@
 """Turns signals into a flag, so that a run never stops in the middle of an update or a file."""
 
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -28,3 +29,11 @@ def stop_requests(on_stop: Callable[[], None] | None) -> Iterator[threading.Even
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
+
+
+def repeat_swallowed_interrupt(unraisable: "sys.UnraisableHookArgs") -> None:
+    """A `sys.unraisablehook`. Python drops a Ctrl-C that lands in a callback, such as LLVM's."""
+    if unraisable.exc_type is KeyboardInterrupt:
+        threading.Timer(0.01, signal.raise_signal, [signal.SIGINT]).start()
+    else:
+        sys.__unraisablehook__(unraisable)
