@@ -7,7 +7,7 @@ import numpy as np
 from stess_ray.config import ConfigError
 from stess_ray.report.curves import TableRow, curve_figure
 from stess_ray.report.groups import Group, by_task, group_runs
-from stess_ray.report.maps import TopView
+from stess_ray.report.maps import View
 from stess_ray.report.page import Page
 from stess_ray.report.statistics import interquartile_mean
 from stess_ray.runs.checkpoints import Checkpoint
@@ -49,7 +49,7 @@ def add_groups(page: Page, groups: Sequence[Group]) -> None:
 
 
 def _add_maps(page: Page, name: str, group: Group) -> None:
-    run, view = group.runs[0], TopView(group.config)
+    run, view = group.runs[0], View(group.config)
     if not (files := run.snapshots()):
         return
     # The early policies change most, so the picks are spaced by ratio.
@@ -75,6 +75,9 @@ def _add_maps(page: Page, name: str, group: Group) -> None:
         paths = [(f"episode {c.episode}", c.paths[0]) for c in checkpoints]
     caption = f"{label}: paths from above. Where the arrows differ, the filter changed the action."
     page.figure(f"{name}-paths", view.path_figure(paths), caption)
+    if group.config.task.dimensions == 3:
+        side = View(group.config, (1, 2)).path_figure(paths)
+        page.figure(f"{name}-paths-side", side, f"{label}: the same paths, seen along x.")
 
 
 def _group_row(group: Group) -> TableRow:

@@ -1,4 +1,4 @@
-"""The value map (thesis figure 29) and paths with their actions (figure 30), seen from above."""
+"""The value map (thesis figure 29) and paths with their actions (figure 30)."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -22,13 +22,14 @@ _MOST_OBSTACLES = 300
 _MOST_ARROWS = 30
 
 
-class TopView:
-    """Draws policies of one configuration."""
+class View:
+    """Draws policies of one configuration along two world axes. Values are only for x and y."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, axes: tuple[int, int] = (0, 1)) -> None:
+        self._axes = list(axes)
         self._task = task = config.task
         self._replay = config.replay
-        low, high = np.array(task.region_low[:2]), np.array(task.region_high[:2])
+        low, high = np.take(task.region_low, axes), np.take(task.region_high, axes)
         # On the thesis's rig it is the thesis's own grid, 0.01 apart from (-0.36, -0.24).
         self._low, self._high = low - (0.02, 0.03), high + np.array([-0.01, 0.03])
         centre = (np.array(task.region_low) + task.region_high) / 2
@@ -36,7 +37,7 @@ class TopView:
         bodies = np.concatenate(
             [np.zeros(0, BODY), *map(pack_obstacle, nearest[:_MOST_OBSTACLES])], dtype=BODY
         )
-        self._outlines = list(outlines(bodies, np.empty((0, 3)), [0, 1]))
+        self._outlines = list(outlines(bodies, np.empty((0, 3)), axes))
 
     def values(self, checkpoint: Checkpoint) -> tuple[Array, Array, Array]:
         """x, y and V on a grid, at rest, for the first evaluated goal and at its height."""
@@ -63,14 +64,13 @@ class TopView:
         figure, panels = _panels(len(paths), width=4.0)
         for axes, (title, path) in zip(panels, paths, strict=True):
             self._draw_scene(axes, path, "0.8", "0.4")
-            axes.plot(*path.tips[:, :2].T, color="0.2", linewidth=1)
+            tips = path.tips[:, self._axes]
+            axes.plot(*tips.T, color="0.2", linewidth=1)
             every = slice(None, None, -(-len(path.proposed) // _MOST_ARROWS))
             arrows: dict[str, Any] = {"scale": 14, "width": 0.006, "angles": "xy", "zorder": 3}
             for name, colour in (("proposed", RED), ("executed", BLUE)):
-                actions = getattr(path, name)[every, :2]
-                axes.quiver(
-                    *path.tips[:-1][every, :2].T, *actions.T, color=colour, label=name, **arrows
-                )
+                actions = getattr(path, name)[every, self._axes]
+                axes.quiver(*tips[:-1][every].T, *actions.T, color=colour, label=name, **arrows)
             axes.set_title(f"{title}: {len(path.proposed)} steps", y=1)
         figure.legend(
             *panels[0].get_legend_handles_labels(), loc="lower center", ncols=4, fontsize=8
@@ -80,12 +80,14 @@ class TopView:
     def _draw_scene(self, axes: Axes, path: Path, fill: str, edge: str) -> None:
         axes.add_collection(PolyCollection(self._outlines, facecolors=fill, edgecolors=edge))
         marks: dict[str, Any] = {"markeredgecolor": "black", "zorder": 4}
-        axes.plot(*path.tips[0, :2], "o", color="white", label="start", **marks)
-        axes.plot(*path.goal[:2], "*", color=GREEN, markersize=13, label="goal", **marks)
-        shown = np.vstack([self._low, self._high, path.tips[:, :2] - 0.01, path.tips[:, :2] + 0.01])
+        tips = path.tips[:, self._axes]
+        axes.plot(*tips[0], "o", color="white", label="start", **marks)
+        axes.plot(*path.goal[self._axes], "*", color=GREEN, markersize=13, label="goal", **marks)
+        shown = np.vstack([self._low, self._high, tips - 0.01, tips + 0.01])
         low, high = shown.min(axis=0), shown.max(axis=0)
         axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
-        axes.set(xlabel="x (m)", ylabel="y (m)")
+        across, up = ("xyz"[axis] for axis in self._axes)
+        axes.set(xlabel=f"{across} (m)", ylabel=f"{up} (m)")
 
 
 def _panels(count: int, width: float) -> tuple[Figure, list[Axes]]:
@@ -102,7 +104,7 @@ def _panels(count: int, width: float) -> tuple[Figure, list[Axes]]:
 
 
 def board_pictures(config: Config, checkpoint: Checkpoint) -> dict[str, bytes]:
-    view, title = TopView(config), f"episode {checkpoint.episode}"
+    view, title = View(config), f"episode {checkpoint.episode}"
     return {
         "maps/value": png(view.value_figure([checkpoint]), dpi=80),
         "maps/path": png(view.path_figure([(title, checkpoint.paths[0])]), dpi=80),
