@@ -3,6 +3,8 @@ import json
 import shlex
 import shutil
 import signal
+import subprocess
+import sys
 import time
 
 import numpy as np
@@ -13,6 +15,7 @@ from matplotlib.image import imread
 
 from stess_ray import ConfigError
 from stess_ray.cli import app
+from stess_ray.cli.common import configuration
 from stess_ray.experiments import reproduce
 from stess_ray.experiments.sweep import parse_seeds, plan_sweep
 from stess_ray.experiments.training import train
@@ -58,6 +61,34 @@ def test_a_place_that_cannot_be_written_is_refused_first(tmp_path, monkeypatch, 
     (tmp_path / "folder.png").mkdir()
     with pytest.raises(ConfigError, match=message):
         app(arguments.split(), standalone_mode=False)
+
+
+def test_a_goal_out_of_reach_is_refused_with_its_file_and_line(tmp_path):
+    (tmp_path / "far.yaml").write_text("extends: reach3d\ntask:\n  goal: [2, 0, 0.3]")
+    with pytest.raises(ConfigError, match=r"far\.yaml, line 3: task\.goal: the tip cannot"):
+        app(["verify", str(tmp_path / "far.yaml")], standalone_mode=False)
+
+
+@pytest.mark.parametrize(("scale", "warned"), [(1, False), (1000, True)])
+def test_a_scene_in_millimetres_gets_a_warning(capsys, scale, warned):
+    ball = {"shape": "sphere", "position": [0.6 * scale, 0, 0], "radius": 0.05 * scale}
+    with configuration("reach3d", [f"scene.obstacles=[{json.dumps(ball)}]"]):
+        assert ("can reach no obstacle" in capsys.readouterr().err) == warned
+
+
+def test_a_ctrl_c_in_a_callback_is_not_lost():
+    program = """if True:
+        import ctypes, signal, time
+        from stess_ray import cli
+
+        def work(prog_name):
+            ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGINT))()
+            for _ in range(500):
+                time.sleep(0.01)
+
+        cli.app = work
+        cli.main()"""
+    assert subprocess.run([sys.executable, "-c", program]).returncode == -signal.SIGINT
 
 
 def test_train_never_overwrites(tmp_path):

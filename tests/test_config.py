@@ -75,7 +75,10 @@ BALL = "extends: free\nscene:\n  obstacles:\n    - {shape: sphere, position: [0,
         ("extends: free\ntask.max_speed: 1", r"line 2: .*write max_speed under task:"),
         ("extends: free\ntask:\n\xa0 max_speed: 1", r"line 3: .*invisible character"),
         ("extends:\xa0free\nseed: 1", r"line 2: .*before it 'extends:\\xa0free'"),
-        ("extends: free\nscene:\n  table_height:", r"line 3: table_height has no value"),
+        ("extends: free\nscene:\n  table_height:", r"line 3: scene.table_height: .*nothing"),
+        ("extends: pocket\ntrain:\n  steps:", r"line 3: train.steps: .*got nothing"),
+        (BALL.replace("free", "spheres") % "name: a", r"line 4: .*radius: this key is required"),
+        ("cuboid:\n  crate: {dims: [1, 1, 1]}", r"looks like a MoveIt or cuRobo scene"),
         ("extends: free\nscene:\n  file: ~nobody?/a", r"line 3: scene.file: there is no file"),
         ("extends: free\nfilter: {tasks: {wals: {kp: 1}}}", r"line 2: .*did you mean 'walls'"),
         ("extends: free\ntask:\n  goal: 0 0 1", r"line 3: task.goal: .*or a position"),
@@ -124,8 +127,8 @@ def test_bad_files_name_the_file_the_key_and_the_fix(tmp_path, text, message):
 @pytest.mark.parametrize(
     ("override", "message"),
     [
-        ("task.start=[-0.1, 0.1, 0.77]", "task.start: .*rod touches 'cylinder0'"),
-        ("task.goal=[-0.25, 0, 0.77]", "task.goal: .*rod touches 'cylinder1'"),
+        ("task.start=[-0.1, 0.1, 0.77]", "task.start: .*rod would touch 'cylinder0'"),
+        ("task.goal=[-0.25, 0, 0.77]", "task.goal: .*rod would touch 'cylinder1'"),
         ("task.goal=[-0.39, -0.29, 0.77]", "task.goal: the tip cannot be"),
         ("task.start=[0.2, 0, 0.77]", "task.start: .*'walls'"),
         ("task.start=[0, 0, 0.9]", "task.start: .*cannot reach"),
@@ -137,6 +140,12 @@ def test_bad_files_name_the_file_the_key_and_the_fix(tmp_path, text, message):
 def test_bad_overrides_and_places(override, message):
     with pytest.raises(ConfigError, match=message):
         make_env(load_config("cylinders", [override]))
+
+
+@pytest.mark.parametrize("preset", ["free", "reach3d"])
+def test_a_blank_list_or_file_name_changes_nothing(tmp_path, preset):
+    text = f"extends: {preset}\nscene:\n  file:\n  obstacles:\n    # - {{shape: box}}"
+    assert load(tmp_path, text) == load_config(preset)
 
 
 def test_names_stay_as_written(tmp_path):

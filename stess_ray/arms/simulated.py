@@ -1,6 +1,5 @@
 """A Panda in PyBullet, with the table and the obstacles as real bodies."""
 
-import math
 import operator
 import tempfile
 import weakref
@@ -109,8 +108,7 @@ class SimulatedArm:
     def place_obstacle(self, name: str, obstacle: shapes.Obstacle, velocity: ArrayLike) -> None:
         moves = np.any(velocity)
         if name not in self._ids:
-            distance = math.dist(obstacle.position, self._base) - obstacle.outer_radius
-            if not moves and distance > _IN_REACH:
+            if not moves and obstacle.least_distance(self._base) > _IN_REACH:
                 return  # every body slows every physics step down
             body = bullet.createMultiBody(
                 baseMass=0,

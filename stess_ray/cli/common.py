@@ -2,7 +2,8 @@
 
 import os
 import shlex
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
@@ -13,7 +14,9 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 from rich.table import Table
 
-from stess_ray.config import ConfigError, preset_names
+from stess_ray.config import Config, ConfigError, load_config, preset_names
+from stess_ray.config.loading import locate
+from stess_ray.panda import MAX_REACH
 
 app = typer.Typer(
     help="Reinforcement learning on a Franka Panda that never hits anything while it explores.",
@@ -52,6 +55,22 @@ def _options(
     pass
 
 
+@contextmanager
+def configuration(source: str, overrides: Sequence[str] | None) -> Iterator[Config]:
+    """Load it, and add the file and line to what the block finds wrong with it."""
+    config = load_config(source, overrides or ())
+    gaps = [shape.least_distance(config.robot.base_position) for shape in config.scene.obstacles]
+    if gaps and min(gaps) > MAX_REACH:
+        errors.print(
+            f"warning: the arm can reach no obstacle, as the nearest is {min(gaps):.3g} m from its "
+            "base. Lengths are in metres; check them, scene.offset and robot.base_position"
+        )
+    try:
+        yield config
+    except ConfigError as error:
+        raise locate(error, source, overrides or ()) from None
+
+
 def progress_bar() -> Progress:
     return Progress(
         TextColumn("{task.description}", markup=False),
@@ -65,7 +84,7 @@ def progress_bar() -> Progress:
 
 
 def print_table(columns: Iterable[str], rows: Iterable[Sequence[str]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for column in columns:
         table.add_column(column, overflow="fold")
     for row in rows:

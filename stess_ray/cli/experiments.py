@@ -98,6 +98,10 @@ def _run(jobs: Sequence["Job"], out: Path, workers: int | None) -> None:
             bar.console.print(f"{job.out}: {state}")
             bar.advance(line)
 
-        failures = run_jobs(jobs, out, workers, done)
+        try:
+            failures = run_jobs(jobs, out, workers, done)
+        except KeyboardInterrupt:
+            errors.print("Interrupted. The same command goes on from here.")
+            raise
     if failures:
         raise TrainingError("\n".join(["some runs failed:", *failures]))

@@ -12,11 +12,12 @@ from stess_ray.cli.common import (
     Overrides,
     check_output,
     command_line,
+    configuration,
     console,
     print_table,
     progress_bar,
 )
-from stess_ray.config import Config, load_config
+from stess_ray.config import Config
 
 if TYPE_CHECKING:
     from stess_ray.experiments.verify import Verification
@@ -29,23 +30,23 @@ def show(
     source: ConfigArgument,
     overrides: Overrides = None,
     out: Annotated[
-        Path | None, typer.Option(help="The picture. By default, NAME.stess.png.")
+        Path | None, typer.Option(help="A PNG, PDF or SVG. By default, NAME.stess.png.")
     ] = None,
 ) -> None:
     """Check a configuration, print its task stack and draw its scene."""
-    config = load_config(source, overrides or ())
-    if config.gymnasium:
-        from stess_ray.envs import make_env
-
-        make_env(config).close()
-        console.print(f"Gymnasium's {config.gymnasium} has no task stack and no scene to draw.")
-        return
     out = out or Path(f"{Path(source).stem}.stess.png")
-    check_output("--out", out, (".png", ".pdf", ".svg"))
+    with configuration(source, overrides) as config:
+        if config.gymnasium:
+            from stess_ray.envs import make_env
 
-    from stess_ray.report.scene import scene_figure
+            make_env(config).close()
+            console.print(f"Gymnasium's {config.gymnasium} has no task stack and no scene to draw.")
+            return
+        check_output("--out", out, (".png", ".pdf", ".svg"))
 
-    figure = scene_figure(config)
+        from stess_ray.report.scene import scene_figure
+
+        figure = scene_figure(config)
     _print_stack(config)
     out.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(out, dpi=110)
@@ -66,7 +67,6 @@ def verify(
     ] = None,
 ) -> None:
     """Drive the arm with hostile actions and audit it on the meshes. Status 1 if it is unsafe."""
-    config = load_config(source, overrides or ())
     if trace:
         check_output("--trace", trace, ())
 
@@ -82,7 +82,8 @@ def verify(
         if trace:
             joints.append(info["q"])
 
-    result = verification.verify(config, steps, episode, after_step)
+    with configuration(source, overrides) as config:
+        result = verification.verify(config, steps, episode, after_step)
     bar.stop()
     if trace:
         header = ",".join(f"q{joint}" for joint in range(1, 8))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stess_ray.cli.common import ConfigArgument, Overrides, console, errors
+from stess_ray.cli.common import ConfigArgument, Overrides, configuration, console, errors
 from stess_ray.cli.training import (
     AddressOption,
     JobOption,
@@ -37,11 +37,11 @@ def check(source: ConfigArgument, overrides: Overrides = None) -> None:
     """Check the robot against a configuration. Moves nothing; the status is 1 on a failure."""
     from stess_ray.envs.franka.rules import confirmation, require_safe
 
-    config = load_config(source, overrides or ())
-    require_safe(config)
-    from stess_ray.envs.franka import checks
+    with configuration(source, overrides) as config:
+        require_safe(config)
+        from stess_ray.envs.franka import checks
 
-    findings = list(checks.check(config))
+        findings = list(checks.check(config))
     for finding in findings:
         console.print(f"{'ok' if finding.passed else 'FAIL':5}{finding.subject}: {finding.found}")
         if not finding.passed:
@@ -65,25 +65,15 @@ def run(
     confirm: ConfirmOption = None,
 ) -> None:
     """Train on the arm, or run a trained policy. It moves. Ctrl-C brakes."""
-    config = load_config(source, overrides or ())
     if policy and out:
         raise ConfigError("--out: --policy trains nothing and writes nothing; leave one out")
-    if policy:
-        _perform(config, policy, episodes or 1, confirm)
-        return
-    if episodes:
+    if episodes and not policy:
         raise ConfigError(f"--episodes is for --policy; to train, write train.episodes={episodes}")
-    if config.ray.actors:
-        raise ConfigError("ray.actors: set it to 0, or add the arm to a job by `stess robot join`")
-
-    from stess_ray.envs.franka.rules import tightened
-    from stess_ray.experiments import training
-
-    out = out or unused_folder(Path("runs"), source)
-    with _open_arm(config, confirm) as env:
-        train = partial(training.train_or_resume, env=env, on_stop=env.stop)
-        # The simulated evaluations, and the stored configuration, get the arm's own filter.
-        run_training(train, tightened(config), out)
+    with configuration(source, overrides) as config:
+        if policy:
+            _perform(config, policy, episodes or 1, confirm)
+        else:
+            _train(config, out or unused_folder(Path("runs"), source), confirm)
 
 
 @robot.command()
@@ -96,8 +86,7 @@ def join(
     confirm: ConfirmOption = None,
 ) -> None:
     """Add the arm to a running job, until the job ends. It moves. Ctrl-C brakes."""
-    config = load_config(source, overrides or ())
-    with _open_arm(config, confirm) as env:
+    with configuration(source, overrides) as config, _open_arm(config, confirm) as env:
         from stess_ray.experiments.joining import join_job
 
         print_visit(join_job(config, address, job, label, env, env.stop))
@@ -129,6 +118,19 @@ def rehearse(
     with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as typed:
         events = (line.decode(errors="replace") for line in typed)
         session.rehearse(config, port, events, partial(print, flush=True))
+
+
+def _train(config: Config, out: Path, confirm: str | None) -> None:
+    if config.ray.actors:
+        raise ConfigError("ray.actors: set it to 0, or add the arm to a job by `stess robot join`")
+
+    from stess_ray.envs.franka.rules import tightened
+    from stess_ray.experiments import training
+
+    with _open_arm(config, confirm) as env:
+        train = partial(training.train_or_resume, env=env, on_stop=env.stop)
+        # The simulated evaluations, and the stored configuration, get the arm's own filter.
+        run_training(train, tightened(config), out)
 
 
 def _perform(config: Config, run: Path, episodes: int, confirm: str | None) -> None:

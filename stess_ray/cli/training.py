@@ -18,6 +18,7 @@ from stess_ray.cli.common import (
     ConfigArgument,
     Overrides,
     command_line,
+    configuration,
     console,
     in_words,
     progress_bar,
@@ -46,8 +47,8 @@ def train(
     """Train a policy. Ctrl-C stops early, with a checkpoint."""
     from stess_ray.experiments import training
 
-    config = load_config(source, overrides or ())
-    run_training(training.train, config, out or unused_folder(Path("runs"), source))
+    with configuration(source, overrides) as config:
+        run_training(training.train, config, out or unused_folder(Path("runs"), source))
 
 
 @commands.command()
@@ -80,14 +81,16 @@ def serve(
     """Train on a running Ray, as a named job that more actors can join."""
     from stess_ray.experiments.training import train_or_resume
 
-    config = load_config(source, [f"ray.address={json.dumps(address)}", *(overrides or ())])
     under = under.expanduser()
     out = under / out.expanduser() if out else unused_folder(under / "runs", source)
-    named = {
-        "job": job or config.ray.job or out.name,
-        "actors": config.ray.actors or default_actors,
-    }
-    run_training(train_or_resume, load_config(config, [f"ray={json.dumps(named)}"]), out)
+    with configuration(
+        source, [f"ray.address={json.dumps(address)}", *(overrides or ())]
+    ) as config:
+        named = {
+            "job": job or config.ray.job or out.name,
+            "actors": config.ray.actors or default_actors,
+        }
+        run_training(train_or_resume, load_config(config, [f"ray={json.dumps(named)}"]), out)
 
 
 @commands.command()
@@ -104,7 +107,8 @@ def join(
     from stess_ray.experiments.joining import join_job
 
     label = label or f"{socket.gethostname()[:50]}-{os.getpid()}"
-    print_visit(join_job(load_config(source, overrides or ()), address, job, label))
+    with configuration(source, overrides) as config:
+        print_visit(join_job(config, address, job, label))
 
 
 def print_visit(visit: "Visit") -> None:

@@ -88,9 +88,10 @@ def read_text(path: Path) -> str:
     return text
 
 
-def parse_yaml(text: str, source: str) -> Document:
+def parse_yaml(text: str, source: str, blank: str | None = None) -> Document:
+    """`blank` stands for a key with nothing after it."""
     try:
-        return Document(source, _Builder(text).document(), text)
+        return Document(source, _Builder(text, blank=blank).document(), text)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
         problem = ", ".join(filter(None, [error.context, error.problem]))
@@ -111,8 +112,11 @@ def parse_yaml(text: str, source: str) -> Document:
 class _Builder:
     """Makes dicts and lists from the parser's events. It stops at the first thing that is wrong."""
 
-    def __init__(self, text: str, lines: dict[KeyPath, int] | None = None) -> None:
+    def __init__(
+        self, text: str, lines: dict[KeyPath, int] | None = None, blank: str | None = None
+    ) -> None:
         self._next_event, self._lines = yaml.CSafeLoader(text).get_event, lines
+        self._blank = blank
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = 0
 
@@ -146,6 +150,8 @@ class _Builder:
         self._values += 1
         if isinstance(event, yaml.ScalarEvent):
             value = _scalar(event, path[-1] if path else None)
+            if path and value is None and not event.value:
+                value = self._blank
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [
                 self._value(item, self._step(path, index, item))
@@ -188,8 +194,6 @@ class _Builder:
 
 def _scalar(event: Any, key: str | int | None) -> Any:
     text, is_plain = event.value, not event.style and event.tag != _TAG + "str"
-    if key == "table_height" and not text:
-        _refuse(event, "table_height has no value; give a height, or null for no table")
     match = _PLAIN.fullmatch(text) if is_plain else None
     if not match or (key in TEXT_KEYS and match.lastgroup != "null"):
         return text

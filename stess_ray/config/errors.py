@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
@@ -67,7 +68,8 @@ def describe(problem: Any) -> str:
 
 def place_of(path: KeyPath, layers: Sequence[Document]) -> str:
     """The file and line of the last layer that holds the most of `path`."""
-    layer = max(reversed(layers), key=lambda layer: layer.depth(path))
+    merged = list(takewhile(lambda key: isinstance(key, str), path))  # lists replace each other
+    layer = max(reversed(layers), key=lambda layer: layer.depth(merged))
     line = layer.line(path)
     return f"{layer.source}, line {line}" if line else layer.source
 

@@ -29,7 +29,7 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _empty_means_defaults(cls, value: Any) -> Any:
-        return {} if value is None else value
+        return {} if value in (None, "") else value
 
 
 def _refuse_bool(value: Any) -> Any:

@@ -33,15 +33,9 @@ def load_config(source: ConfigSource, overrides: Sequence[str] = ()) -> Config:
 
     Raises `ConfigError` for any bad input.
     """
-    overrides = [overrides] if isinstance(overrides, str) else overrides
-    if isinstance(source, Config):
-        if not overrides:
-            return source
-        layers = [Document("configuration", source.model_dump(mode="json"))]
-    else:
-        layers = _read_with_parents(_find(str(source), Path()), [])
-    # A change of recipe starts afresh, so it goes first wherever it was typed.
-    layers += sorted(map(_parse_override, overrides), key=lambda layer: "recipe" not in layer.data)
+    if isinstance(source, Config) and not overrides:
+        return source
+    layers = _read_layers(source, overrides)
     # Tasks merge with the default ones too, so that declaring a task never drops a safety task.
     data: dict[str, Any] = {"filter": Filter().model_dump(mode="json", include={"tasks"})}
     for layer in layers:
@@ -51,6 +45,14 @@ def load_config(source: ConfigSource, overrides: Sequence[str] = ()) -> Config:
         return _with_imported_obstacles(Config.model_validate(data), layers)
     except ValidationError as error:
         raise explain(error, data, layers) from None
+
+
+def locate(error: ConfigError, source: ConfigSource, overrides: Sequence[str]) -> ConfigError:
+    """For a fault that shows only after loading. If it begins with a key, add the key's place."""
+    path = str(error).partition(": ")[0].split(".")
+    if len(path) != 2 or path[0] not in Config.model_fields or not path[1].isidentifier():
+        return error
+    return ConfigError(f"{place_of(path, _read_layers(source, overrides))}: {error}")
 
 
 def dump_config(config: Config) -> str:
@@ -75,6 +77,16 @@ _Dumper.add_representer(
 )
 
 
+def _read_layers(source: ConfigSource, overrides: Sequence[str]) -> list[Document]:
+    if isinstance(source, Config):
+        layers = [Document("configuration", source.model_dump(mode="json"))]
+    else:
+        layers = _read_with_parents(_find(str(source), Path()), [])
+    typed = map(_parse_override, [overrides] if isinstance(overrides, str) else overrides)
+    # A change of recipe starts afresh, so it goes first wherever it was typed.
+    return layers + sorted(typed, key=lambda layer: "recipe" not in layer.data)
+
+
 def _resolve(name: str, folder: Path) -> Path:
     return folder / os.path.expanduser(name)  # noqa: PTH111 (Path's raises for an unknown user)
 
@@ -92,11 +104,15 @@ def _find(name: str, folder: Path) -> Path:
 
 def _read_with_parents(path: Path, children: list[Path]) -> list[Document]:
     """The file and all that it extends, ancestors first."""
-    document = parse_yaml(
-        read_text(path), f"preset {path.stem}" if path.parent == _PRESETS else str(path)
-    )
+    source = f"preset {path.stem}" if path.parent == _PRESETS else str(path)
+    if path.suffix.lower() == ".scene":
+        raise _is_a_scene(path)
+    # Unlike null, a blank is no value: where one is needed, validation refuses it.
+    document = parse_yaml(read_text(path), source, blank="")
     if not isinstance(document.data, dict):
         raise ConfigError(f"{path}: should hold keys and values, such as `extends: cylinders`")
+    if document.data.keys() & {"world", "collision_objects", "cuboid", "sphere", "mesh"}:
+        raise _is_a_scene(path)
     _anchor_paths(document.data, path.parent)
     if "extends" not in document.data:
         return [document]
@@ -108,6 +124,13 @@ def _read_with_parents(path: Path, children: list[Path]) -> list[Document]:
     except ConfigError as error:
         raise ConfigError(f"{path}, line {document.line(['extends'])}: extends: {error}") from None
     return [*_read_with_parents(parent, children), document]
+
+
+def _is_a_scene(path: Path) -> ConfigError:
+    return ConfigError(
+        f"{path}: this looks like a MoveIt or cuRobo scene. Name it as scene.file in a "
+        "configuration, such as one that has `extends: reach3d`"
+    )
 
 
 def _parse_override(override: str) -> Document:
@@ -129,8 +152,12 @@ def _parse_override(override: str) -> Document:
 def _anchor_paths(data: dict[str, Any], folder: Path) -> None:
     """A path in a file is relative to that file."""
     for section, key in _PATH_KEYS:
-        if isinstance(data.get(section), dict) and isinstance(data[section].get(key), str):
-            data[section][key] = str(_resolve(data[section][key], folder))
+        settings = data.get(section)
+        name = settings.get(key) if isinstance(settings, dict) else None
+        if name == "":
+            del data[section][key]
+        elif isinstance(name, str):
+            data[section][key] = str(_resolve(name, folder))
 
 
 def _apply_layer(base: dict[str, Any], layer: dict[str, Any]) -> dict[str, Any]:
@@ -148,9 +175,11 @@ def _apply_layer(base: dict[str, Any], layer: dict[str, Any]) -> dict[str, Any]:
 def _merge(base: Any, layer: Any) -> Any:
     """Mappings merge; lists, values and a task that changes its type replace.
 
-    A section or a task with nothing under it changes nothing.
+    A section, a task or a list with nothing under it changes nothing.
     """
-    if isinstance(base, dict) and layer is None:
+    if (isinstance(base, dict) and layer is None) or (
+        isinstance(base, dict | list) and layer == ""
+    ):
         return base
     if not (isinstance(base, dict) and isinstance(layer, dict)):
         return layer

@@ -55,7 +55,7 @@ class Scene(Section):
     def _not_too_many(cls, obstacles: Any) -> Any:
         if isinstance(obstacles, list | tuple) and len(obstacles) > MAX_OBSTACLES:
             raise ValueError(f"{len(obstacles):,} obstacles exceed the limit of {MAX_OBSTACLES:,}")
-        return () if obstacles is None else obstacles
+        return () if obstacles in (None, "") else obstacles
 
 
 class ReachTask(Section):
@@ -206,7 +206,7 @@ class Ray(Section):
 class Config(Section):
     seed: Annotated[Whole, Field(lt=2**63)] = 0
     recipe: Literal["default", "thesis"] = "default"
-    gymnasium: str | None = None
+    gymnasium: Annotated[str, Field(min_length=1)] | None = None
     robot: Robot = Robot()
     scene: Scene = Scene()
     task: ReachTask = ReachTask()

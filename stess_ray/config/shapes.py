@@ -1,6 +1,7 @@
 """Obstacles as users declare them. `position` is the centre; `length` is along the shape's z."""
 
 import math
+from abc import abstractmethod
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -16,6 +17,15 @@ class Shape(Section):
     position: Point
     quat_xyzw: Quaternion = (0.0, 0.0, 0.0, 1.0)
 
+    @property
+    @abstractmethod
+    def outer_radius(self) -> float:
+        """Of a ball around `position` that holds the shape."""
+
+    def least_distance(self, point: tuple[float, ...]) -> float:
+        """The shape is no nearer than this."""
+        return math.dist(self.position, point) - self.outer_radius
+
 
 class Sphere(Shape):
     shape: Literal["sphere"] = "sphere"
@@ -23,7 +33,6 @@ class Sphere(Shape):
 
     @property
     def outer_radius(self) -> float:
-        """Of a ball around `position` that holds the shape. Every shape has one."""
         return self.radius
 
 

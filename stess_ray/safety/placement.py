@@ -41,8 +41,8 @@ class Placer:
     def require_free(self, q: Array, clearance: float) -> None:
         distance, part, body = self._safety.world.clearance(q, horizon=2 * clearance)
         if distance < clearance:
-            how = "touches" if distance <= 0 else f"is only {distance * 1000:.1f} mm from"
-            raise PlacementError(f"there the arm's {part} {how} {body!r}")
+            how = "touch" if distance <= 0 else f"be only {distance * 1000:.1f} mm from"
+            raise PlacementError(f"there the arm's {part} would {how} {body!r}")
 
     def _solve(self, tip: Array, swivel: float) -> Array:
         rows = self._geometric_filter()
