@@ -1,3 +1,4 @@
+import signal
 from contextlib import closing
 from pathlib import Path
 
@@ -5,6 +6,8 @@ import gymnasium
 import pytest
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+# A shell's background job ignores Ctrl-C, and so would the programs that the tests send it to.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -78,7 +78,7 @@ class Rehearsal:
         return report
 
     def close(self):
-        self.process.send_signal(signal.SIGINT)
+        self.process.terminate()
         self.process.communicate(timeout=30)
 
 
