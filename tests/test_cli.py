@@ -172,7 +172,9 @@ def test_seeds_and_combinations(tmp_path):
     }
 
 
+@pytest.mark.filterwarnings("error")
 def test_statistics():
+    assert np.isnan(interquartile_mean(np.full(3, np.nan))).all()
     band = interquartile_mean(np.array([-100, 1, 2, 3, 4, 5, 6, 900.0]))
     assert band.low < band.middle == 3.5 < band.high
     run = RunFolder("unused")

@@ -19,13 +19,13 @@ class Band(NamedTuple):
 
 
 def interquartile_mean(values: Array) -> Band:
-    """Over the first axis, with a 95% bootstrap interval. One seed has no interval."""
+    """Over the first axis, with a 95% bootstrap interval. One seed has none, nor has NaN."""
 
     def statistic(sample: Array, axis: int) -> Array:
         return stats.trim_mean(sample, 0.25, axis=axis)
 
     middle = statistic(values, 0)
-    if len(values) < 2:
+    if len(values) < 2 or np.isnan(values).any():
         return Band(middle, middle * np.nan, middle * np.nan)
     interval = stats.bootstrap(
         (values,), statistic, n_resamples=1000, batch=100, method="percentile", rng=0
