@@ -39,7 +39,7 @@ async def test_a_push_is_not_answered_until_the_learner_catches_up():
     push = asyncio.create_task(hub.push(chunk(0, 400)))
     await asyncio.sleep(0.05)
     assert not push.done()
-    for version in (5, 4, 3, 3, 3, 3, 3):  # 272 are owed, and 64 may stay so
+    for version in (5, 4, 3):  # 272 are owed, 64 leave at a time, and 128 may stay
         assert not push.done() and await hub.trade("first", offer(version))
     assert (await push).weights.version == 5
 

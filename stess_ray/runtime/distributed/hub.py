@@ -23,7 +23,8 @@ from stess_ray.runtime.distributed.messages import (
 )
 from stess_ray.runtime.shared import BATCHES_PER_CALL, allowance, evaluation_due, progress
 
-_MOST_OWED = 2 * BATCHES_PER_CALL  # updates by which the actors may run ahead of the learner
+_BATCHES_PER_TRADE = 2 * BATCHES_PER_CALL  # a call through Ray costs as much as several updates
+_MOST_OWED = 2 * _BATCHES_PER_TRADE  # updates by which the actors may run ahead of the learner
 _MOST_EVENTS = 2000  # ... and events by which they may run ahead of the driver
 _NEWS_SECONDS = 0.1
 _SETTLE_SECONDS = 5  # after a stop, for the learner to hand in its state
@@ -112,7 +113,7 @@ class Hub:
         )
         if learner_id != self._learner_id or not self._owed():
             return None
-        batches = self._replay.sample(BATCHES_PER_CALL)
+        batches = self._replay.sample(_BATCHES_PER_TRADE)
         assert batches is not None
         await self._announce()
         return batches, progress(self._config.train, self)
