@@ -27,7 +27,11 @@ class Gaussian:
         self.scale = settings.scale + done * (settings.final_scale - settings.scale)
 
     def act(self, policy: Policy, observation: Array) -> Array:
-        return np.clip(policy.mu(observation) + self.noise(policy, observation), -1, 1)
+        mu = policy.mu(observation)
+        return self.confine((mu + self.noise(policy, observation)).clip(-1, 1), mu)
+
+    def confine(self, action: Array, mu: Array) -> Array:
+        return action
 
     def noise(self, policy: Policy, observation: Array) -> Array:
         return self.scale * self.rng.standard_normal(self.size)
@@ -68,12 +72,11 @@ class Constrained(Gaussian):
 
     _solver = hiqp.make_backend("daqp")
 
-    def act(self, policy: Policy, observation: Array) -> Array:
-        action = super().act(policy, observation)
+    def confine(self, action: Array, mu: Array) -> Array:
         if not hasattr(self.env.unwrapped, "open_actions"):
             return action
         normals, room = self.env.unwrapped.open_actions()
-        room = np.maximum(room, normals @ policy.mu(observation) + 1e-9)
+        room = np.maximum(room, normals @ mu + 1e-9)
         if (normals @ action <= room).all():
             return action
         upper = np.concatenate([np.ones(self.size), room])

@@ -11,7 +11,7 @@ from stess_ray import hiqp
 from stess_ray.arrays import Array
 from stess_ray.config import Config, ConfigSource, load_config
 from stess_ray.config.schema import Filter
-from stess_ray.config.tasks import AnyTask
+from stess_ray.config.tasks import Action, AnyTask, Task
 from stess_ray.panda import CONTROL_DT, JOINTS
 from stess_ray.safety import tick
 from stess_ray.safety.terms import install_stack
@@ -111,6 +111,10 @@ class SafetyFilter:
         """Replace all tasks. A stack that is not valid raises and changes nothing."""
         self._tasks = Filter.model_validate({"tasks": dict(tasks)}).tasks
         self._terms = install_stack(self._state, self._tasks, self.config.robot.tool)
+        stack = self._tasks.values()
+        self.is_action = np.array([isinstance(task, Action) and task.enabled for task in stack])
+        self.steady_gains = np.array([t.kp / t.kd if isinstance(t, Task) else 0 for t in stack])
+        """For each task kp / kd: in steady motion, e' = -(kp / kd) e."""
         self._describe = lru_cache(4096)(self._put_in_words)
 
     def set_task(self, name: str, task: AnyTask | Mapping[str, Any] | None) -> None:

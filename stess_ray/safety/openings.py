@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stess_ray.arrays import Array
-from stess_ray.config.tasks import Action, Task
 from stess_ray.panda import JOINTS
 from stess_ray.safety.filter import SafetyFilter
 
@@ -16,8 +15,8 @@ def open_actions(safety: SafetyFilter, q: ArrayLike, dq: ArrayLike) -> tuple[Arr
     move as little as the equality tasks allow, so an elbow that could swing aside counts as a wall.
     """
     safety.prepare(q, dq)
-    state, tasks = safety.world.state, list(safety.tasks.values())
-    if not any(isinstance(task, Action) and task.enabled for task in tasks):
+    state = safety.world.state
+    if not safety.is_action.any():
         return np.empty((0, safety.config.task.dimensions)), np.empty(0)
     count = state["count"]
     rows, owners = state["rows"][:count], state["task"][:count]
@@ -25,9 +24,8 @@ def open_actions(safety: SafetyFilter, q: ArrayLike, dq: ArrayLike) -> tuple[Arr
     sides = np.isfinite(lower) * 1.0 - np.isfinite(upper)
     equalities, bounds = lower == upper, sides != 0
 
-    is_action = np.array([isinstance(task, Action) for task in tasks])[owners[equalities]]
+    is_action = safety.is_action[owners[equalities]]
     held = rows[equalities]
     joint_speeds = np.linalg.solve(held @ held.T + 1e-6 * np.eye(len(held)), held).T[:, is_action]
-    rates = np.array([task.kp / task.kd if isinstance(task, Task) else 0 for task in tasks])
     normals = -(sides[:, None] * rows)[bounds] @ joint_speeds * safety.config.task.max_speed
-    return normals, (sides * rates[owners] * state["error"][:count])[bounds]
+    return normals, (sides * safety.steady_gains[owners] * state["error"][:count])[bounds]
