@@ -6,11 +6,13 @@ It starts private Rays on loopback, and needs two idle cores.
 """
 
 import argparse
+import os
 import tempfile
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 
 import numpy as np
+import psutil
 
 from stess_ray import load_config
 from stess_ray.actors.actor import Actor
@@ -20,32 +22,34 @@ from stess_ray.replay import Replay
 from stess_ray.runtime.distributed.cluster import connect
 from stess_ray.runtime.shared import BATCHES_PER_CALL, make_learner
 
-SECONDS = 6
+SECONDS, CORES = 6, os.sched_getaffinity(0)
 ENDLESS = ["seed=1000", "train={steps: 1000000000, eval_every: 1000000000}", "learner.device=cpu"]
 
 
-def steady_rate(counter, *overrides, preset="cylinders"):
+def steady_rate(counter, *overrides, once_running=lambda: None):
     """Of a counter in the summary of a real run, from 2 s after its first evaluation."""
     changes = []
 
     def watch(summary):
         count = getattr(summary, counter)
         if summary.final and (not changes or count > changes[-1][1]):
+            if not changes:
+                once_running()
             changes.append((time.perf_counter(), count))
             if changes[-1][0] - changes[0][0] > 2 + SECONDS:
                 raise KeyboardInterrupt
 
     with tempfile.TemporaryDirectory() as folder:
-        train(load_config(preset, [*ENDLESS, *overrides]), folder, watch)
+        train(load_config("cylinders", [*ENDLESS, *overrides]), folder, watch)
     times, counts = np.array(changes).T
     steady = times > times[0] + 2
     return np.polyfit(times[steady] - times[0], counts[steady], 1)[0]
 
 
-def collection_rate(actors, preset="cylinders"):
+def collection_rate(actors, *overrides):
     """Transitions per second that reach the replay, with updates off."""
     off = "learner.updates_per_step=0"
-    return steady_rate("env_steps", off, f"ray.actors={actors}", preset=preset)
+    return steady_rate("env_steps", off, f"ray.actors={actors}", *overrides)
 
 
 def spaces_of(config):
@@ -65,9 +69,21 @@ def bare_update_rate():
     return learner.updates / (time.perf_counter() - began)
 
 
+def leave_a_core_to_the_learner():
+    us, (first, *others) = psutil.Process(), sorted(CORES)
+    for process in (us, *us.children(recursive=True)):
+        with suppress(psutil.Error, ProcessLookupError):
+            cores = [first] if process.name().startswith("ray::Learner") else others
+            for thread in process.threads():
+                os.sched_setaffinity(thread.id, cores)
+
+
 def ray_update_rate():
     """With so many updates per step that the one actor mostly waits."""
-    return steady_rate("updates", "ray.actors=1", "learner.updates_per_step=20")
+    busy = "ray.actors=1", "learner.updates_per_step=20"
+    rate = steady_rate("updates", *busy, once_running=leave_a_core_to_the_learner)
+    os.sched_setaffinity(0, CORES)
+    return rate
 
 
 def intake_rates(chunk_sizes, senders=2):

@@ -1,6 +1,7 @@
 """Prints the transitions per second that RLlib's SAC puts in its replay, with updates off.
 
-RLlib pins an older Gymnasium, so this runs in an environment of its own.
+RLlib pins an older Gymnasium, so this runs in an environment of its own. The arguments are
+overrides for `cylinders`.
 """
 
 import sys
@@ -11,13 +12,13 @@ from stess_ray.runtime.distributed.cluster import connect
 _SECONDS = 10
 
 
-def make_env(_):
+def make_env(settings):
     from stess_ray.envs.reach import ReachEnv
 
-    return ReachEnv("cylinders")
+    return ReachEnv("cylinders", settings["overrides"])
 
 
-def collection_rate(runners=2, envs_per_runner=16, fragment=100):
+def collection_rate(overrides, runners=2, envs_per_runner=16, fragment=100):
     from ray.rllib.algorithms.sac import SACConfig
     from ray.rllib.core.rl_module.default_model_config import DefaultModelConfig
     from ray.tune.registry import register_env
@@ -25,7 +26,7 @@ def collection_rate(runners=2, envs_per_runner=16, fragment=100):
     register_env("cylinders", make_env)
     algorithm = (
         SACConfig()
-        .environment("cylinders", disable_env_checking=True)
+        .environment("cylinders", env_config={"overrides": overrides}, disable_env_checking=True)
         .env_runners(
             num_env_runners=runners,
             num_envs_per_env_runner=envs_per_runner,
@@ -49,4 +50,4 @@ def collection_rate(runners=2, envs_per_runner=16, fragment=100):
 
 if __name__ == "__main__":
     with connect("local"):
-        print(collection_rate(*map(int, sys.argv[1:])))
+        print(collection_rate(sys.argv[1:]))
