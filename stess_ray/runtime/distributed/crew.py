@@ -37,8 +37,8 @@ class Worker:
 
     def start(self, *arguments: Any) -> None:
         # Ray's head would otherwise keep a record of each call, and grow by hundreds of megabytes.
-        kind = ray.remote(enable_task_events=False)(self._kind)
-        self.handle = kind.options(**self._options).remote(*arguments)
+        options = self._options | {"enable_task_events": False}
+        self.handle = ray.remote(self._kind).options(**options).remote(*arguments)
         self._arguments, self.started, self.ready = arguments, time.monotonic(), False
         self.call = self._prepare(self.handle)
 
