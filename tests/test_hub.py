@@ -74,13 +74,13 @@ async def test_the_budget_is_exact_and_a_contact_beyond_it_is_still_reported():
 
 @scenario
 async def test_batches_that_a_dead_learner_took_are_owed_to_the_next():
-    hub = await open_hub("learner.updates_per_step=1", "train.steps=168")
-    await hub.push(chunk(0, 168))
-    assert len((await hub.trade("first", None))[0]) == 32
+    hub = await open_hub("learner.updates_per_step=1", "train.steps=200")
+    await hub.push(chunk(0, 200))
+    assert len((await hub.trade("first", None))[0]) == 64
     await hub.attach("second", offer(0))
-    assert await hub.trade("first", offer(32)) is None
-    assert [len((await hub.trade("second", None))[0]) for _ in range(2)] == [32, 8]
+    assert await hub.trade("first", offer(64)) is None
+    assert [len((await hub.trade("second", None))[0]) for _ in range(2)] == [64, 8]
     assert await hub.trade("second", None) is None and not (await hub.news(False, False)).settled
-    waiting = asyncio.create_task(hub.trade("second", offer(40)))
+    waiting = asyncio.create_task(hub.trade("second", offer(72)))
     news = await hub.news(False, False)
-    assert news.settled and news.parts["learner"] == {"updates": 40} and not waiting.done()
+    assert news.settled and news.parts["learner"] == {"updates": 72} and not waiting.done()
