@@ -36,7 +36,7 @@ class Worker:
         self.call: Any = None
 
     def start(self, *arguments: Any) -> None:
-        # Ray's head would otherwise keep a record of each call, and grow by hundreds of megabytes.
+        # Ray's head would otherwise keep a record of each call, and keep growing.
         options = self._options | {"enable_task_events": False}
         self.handle = ray.remote(self._kind).options(**options).remote(*arguments)
         self._arguments, self.started, self.ready = arguments, time.monotonic(), False
