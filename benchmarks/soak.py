@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-CAPACITY, SECONDS_BETWEEN_KILLS = 5000, 20
+CAPACITY, SECONDS_BETWEEN_KILLS = 20_000, 20
 VICTIMS = {"ActorWorker": 0.55, "LearnerWorker": 0.2, "Hub": 0.15, "EvaluatorWorker": 0.1}
 
 
@@ -59,7 +59,8 @@ def soak(out, minutes):
         if processes[victim]:
             processes[victim][rng.integers(len(processes[victim]))].kill()
             kills[victim] += 1
-    driver.send_signal(signal.SIGINT)
+    if driver.poll() is None:
+        driver.send_signal(signal.SIGINT)
     status = driver.wait()
     _, left = psutil.wait_procs(seen, timeout=10)
     left = [process for process in left if process.status() != psutil.STATUS_ZOMBIE]

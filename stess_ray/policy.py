@@ -6,6 +6,9 @@ from numpy.typing import ArrayLike
 from stess_ray.arrays import Array
 from stess_ray.exchange import Weights
 
+# A large L makes large errors, which can make it larger still. The presets stay below 2.
+MOST_LOG_DIAGONAL = 3.0
+
 
 class Policy:
     """Call it with an observation, or a batch, for the action in the environment's range."""
@@ -33,7 +36,8 @@ class Policy:
     def cholesky(self, observation: ArrayLike) -> Array:
         """L for one observation. The advantage's curvature is P = L L'."""
         entries = self._head(observation)[1 + self._size :]
-        lower = np.diag(self.weights.min_diagonal + np.exp(entries[: self._size], dtype=np.float64))
+        log_diagonal = np.minimum(entries[: self._size], MOST_LOG_DIAGONAL)
+        lower = np.diag(self.weights.min_diagonal + np.exp(log_diagonal, dtype=np.float64))
         lower[np.tri(self._size, k=-1, dtype=bool)] = entries[self._size :]
         return lower
 

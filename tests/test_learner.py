@@ -96,6 +96,17 @@ def test_the_target_follows_the_input_statistics():
     assert learner.target.statistics[0].numpy() == pytest.approx([5, 5, 5], abs=0.2)
 
 
+@devices
+def test_a_runaway_diagonal_stays_finite_and_is_pulled_back(device):
+    learner, spaces = make(3, 1, f"learner.device={device}")
+    for network in (learner.online, learner.target):
+        network.flat[-1] = 50  # the bias of log L, whose square overflows
+    policy = Policy(learner.weights(), spaces.action_low, spaces.action_high)
+    assert policy.cholesky([0, 0, 0]) < 21
+    assert np.isfinite(learner.step(random_batches(spaces, 5)).loss)
+    assert learner.weights().flat[-1] < 50
+
+
 def test_a_diverged_learner_gives_no_weights():
     learner, spaces = make(3, 1)
     learner.step(random_batches(spaces, 1) * np.nan)

@@ -12,6 +12,7 @@ from stess_ray.config.schema import Learner as Settings
 from stess_ray.exchange import Columns, LearnerReport, Spaces, State, TrainingError, Weights
 from stess_ray.learner.graph import GraphedUpdate
 from stess_ray.learner.network import Network, initial_parameters, layer_sizes
+from stess_ray.policy import MOST_LOG_DIAGONAL
 from stess_ray.seeds import Stream, generator
 
 
@@ -91,6 +92,8 @@ class Learner:
             if actions is None:
                 return value, mu
         offset = (mu.clamp(-1, 1) if actions is None else actions) - mu
+        # Past autograd, so that an output beyond the cap is still pulled back.
+        log_diagonal.data.clamp_max_(MOST_LOG_DIAGONAL)
         # If P could reach 0, mu would get no gradient there ever again.
         whitened = offset * (log_diagonal.exp() + self._min_diagonal)
         if self._head_sizes[-1]:
