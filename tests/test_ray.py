@@ -1,6 +1,7 @@
 import json
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 from commands import STESS, run_isolated
@@ -68,15 +69,16 @@ def test_ctrl_c_keeps_the_policy_and_leaves_no_process(tmp_path):
     assert run.summary["state"] == "interrupted" and load_policy(tmp_path).weights.version > 0
 
 
-def test_ctrl_c_while_ray_starts_leaves_nothing(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("t")  # short, as Ray's sockets are in it
-    command = "env", f"TMPDIR={folder}", *STESS, "train", "pendulum", "ray.actors=1"
-    starting = folder / "stess*/session_*/logs/raylet.out"
-    seen, output = watch(*command, "--out", folder / "run", interrupt_at=starting)
-    assert (seen["status"], seen["left"], list(folder.iterdir())) == (130, [], []), output
+def test_ctrl_c_while_ray_starts_leaves_nothing():
+    with TemporaryDirectory(dir="/tmp") as folder:
+        command = "env", f"TMPDIR={folder}", *STESS, "train", "pendulum", "ray.actors=1"
+        starting = f"{folder}/stess*/session_*/logs/raylet.out"
+        seen, output = watch(*command, "--out", f"{folder}/run", interrupt_at=starting)
+        assert (seen["status"], seen["left"], list(Path(folder).iterdir())) == (130, [], []), output
 
 
-def test_kill_9_leaves_no_process_and_no_folder():
+def test_kill_9_leaves_no_process_and_no_folder(tmp_path):
+    """Its TMPDIR is too long for Ray's sockets, as a scheduler's often is."""
     program = """if True:
         import os
         from stess_ray.runtime.distributed.cluster import connect
@@ -86,6 +88,6 @@ def test_kill_9_leaves_no_process_and_no_folder():
 
             print(ray._private.worker.global_worker.node.get_temp_dir_path(), flush=True)
             os.kill(os.getpid(), 9)"""
-    seen, folder = watch(sys.executable, "-c", program)
+    seen, folder = watch("env", f"TMPDIR={tmp_path}", sys.executable, "-c", program)
     assert (seen["status"], seen["left"]) == (-9, [])
     assert Path(folder.strip()).name.startswith("stess") and not Path(folder.strip()).exists()

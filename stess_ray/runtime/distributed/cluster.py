@@ -19,6 +19,7 @@ from stess_ray.signals import stop_requests
 _NAMESPACE = "stess_ray"  # of the jobs' names
 _TOKEN = secrets.token_hex(32)  # Ray reads it once in a process, however often it starts
 _OBJECT_STORE_BYTES = 256 * 2**20
+_LONGEST_TEMP_PATH = 20  # Ray's sockets lie deep inside it, and their paths hold about 100 bytes
 
 
 @contextmanager
@@ -43,7 +44,8 @@ def connect(address: str) -> Iterator[None]:
 
 
 def _start_private_ray(stack: ExitStack) -> None:
-    home = tempfile.mkdtemp(prefix="stess")
+    is_short = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_TEMP_PATH
+    home = tempfile.mkdtemp(prefix="stess", dir=None if is_short else "/tmp")
     janitor = subprocess.Popen(
         [sys.executable, "-P", Path(__file__).with_name("janitor.py"), home],
         stdin=subprocess.PIPE,
