@@ -8,7 +8,7 @@ import ctypes
 import signal
 from collections.abc import Callable
 from functools import cache, lru_cache
-from itertools import pairwise, product
+from itertools import pairwise
 from typing import Any, Protocol
 
 import daqp
@@ -29,25 +29,11 @@ class Backend(Protocol):
 
 
 class Daqp:
-    def __init__(self, precise: bool) -> None:
-        self._precise = precise
-
     def minimise(
         self, hessian: Array, gradient: Array, rows: Array, lower: Array, upper: Array
     ) -> tuple[Array, Array] | None:
-        if not self._precise:
-            x, _, flag, info = daqp.solve(hessian, gradient, rows, upper, lower)
-            return (x, info["lam"]) if flag > 0 else None
-        # Rounding can make a degenerate problem look infeasible to a tight tolerance, and rows
-        # that only their slacks tell apart look dependent to the usual `sing_tol`.
-        for tolerance, singular in product((1e-9, 1e-7, 1e-5), (3.7e-11, 1e-14, 1e-17)):
-            x, _, flag, info = daqp.solve(
-                hessian, gradient, rows, upper, lower, primal_tol=tolerance, sing_tol=singular
-            )
-            values = np.concatenate([x[: len(lower) - len(rows)], rows @ x])
-            if flag > 0 and (np.maximum(lower - values, values - upper) <= 10 * tolerance).all():
-                return x, info["lam"]
-        return None
+        x, _, flag, info = daqp.solve(hessian, gradient, rows, upper, lower)
+        return (x, info["lam"]) if flag > 0 else None
 
     def rank(self, rows: Array, lower: Array, upper: Array, ends: Array) -> Array | None:
         """DAQP's own hierarchy. Within a level it weighs rows as if each had length 1."""
@@ -60,20 +46,23 @@ class Osqp:
 
     _ROW_BLOCK = 8  # rows are padded to a multiple of this, as their number keeps changing
 
-    def __init__(self, precise: bool) -> None:
-        self._precise = precise
+    def __init__(self) -> None:
         self._settings = {
             "eps_abs": 1e-5,
             "eps_rel": 1e-5,
-            "eps_prim_inf": 1e-14 if precise else 1e-4,  # precise problems are always feasible
-            "eps_dual_inf": 1e-14,  # and none is unbounded
-            "max_iter": 50_000 if precise else 4000,
+            "eps_prim_inf": 1e-4,
+            "eps_dual_inf": 1e-14,  # no problem here is unbounded
+            "max_iter": 4000,
             "check_termination": 10,
             "check_dualgap": False,
             "polishing": True,
             "verbose": False,
         }
         self._solvers: dict[tuple[int, ...], Any] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Native solvers cannot be copied, so a copy starts cold."""
+        return {**self.__dict__, "_solvers": {}}
 
     def minimise(
         self, hessian: Array, gradient: Array, rows: Array, lower: Array, upper: Array
@@ -85,31 +74,11 @@ class Osqp:
         padded, low, high = [array.copy("K") for array in blank]
         padded[count - len(rows) : count], low[:count], high[:count] = rows, lower, upper
         solver.update(Px=hessian[triangle], Ax=padded.ravel("F"), q=gradient, l=low, u=high)
-        answer = self._refine(solver) if self._precise else _run(solver)
+        answer = _run(solver)
         if answer is None:
             del self._solvers[size]  # its iterate and step size are no use now
             return None
         return answer.x, answer.y[:count]
-
-    def _refine(self, solver: Any) -> Any:
-        """Tighten the tolerance until polishing finds the exact active set."""
-        best = None
-        for tolerance in (1e-4, 1e-6, 1e-8, 1e-10):
-            solver.update_settings(eps_abs=tolerance, eps_rel=tolerance)
-            answer = _run(solver)
-            if answer is None:  # an adapting step size can cycle
-                solver.update_settings(rho=1.0, adaptive_rho_tolerance=1e12)
-                answer = _run(solver)
-                solver.update_settings(adaptive_rho_tolerance=5)
-            if answer is None:
-                break
-            best = answer
-            if (
-                answer.info.status_polish == 1
-                and max(answer.info.prim_res, answer.info.dual_res) < 1e-10
-            ):
-                break
-        return best
 
     def rank(self, rows: Array, lower: Array, upper: Array, ends: Array) -> Array | None:
         bounds = np.eye(len(lower) - len(rows), rows.shape[1])
@@ -156,10 +125,10 @@ def _blank_problem(count: int, variables: int, bounds: int) -> tuple[Array, Arra
     return np.tri(variables, dtype=bool), rows, low, high  # the upper triangle, by columns
 
 
-_BACKENDS = {"daqp": Daqp, "osqp": Osqp}
+_BACKENDS: dict[str, type[Backend]] = {"daqp": Daqp, "osqp": Osqp}
 
 
-def make_backend(name: str, precise: bool = False) -> Backend:
+def make_backend(name: str) -> Backend:
     if name not in _BACKENDS:
         raise ValueError(f"unknown solver {name!r}; choose from {', '.join(_BACKENDS)}")
-    return _BACKENDS[name](precise)  # type: ignore[return-value]
+    return _BACKENDS[name]()

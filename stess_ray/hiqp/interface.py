@@ -1,14 +1,16 @@
 """The public entry point, which checks its input."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from numbers import Number
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from stess_ray.arrays import Array
 from stess_ray.hiqp.backends import make_backend
-from stess_ray.hiqp.levels import Level, solve_levels
+from stess_ray.hiqp.certified import solve_certified
+from stess_ray.hiqp.levels import Level
 
 
 class Solution(NamedTuple):
@@ -24,29 +26,74 @@ def solve(
     """Solve levels `lower <= A x <= upper` in strict order of priority (thesis 2.9 to 2.11).
 
     Each level minimises the plain sum of its squared slacks without worsening any level before
-    it. Bounds may be infinite; `lower == upper` makes an equality. Raises `ValueError` for
-    malformed input and `SolverError` if the back end does not converge.
+    it. Bounds may be infinite; `lower == upper` makes an equality. A may be sparse or empty. Raises
+    `ValueError` for malformed input and `SolverError` if the answer cannot be verified.
     """
-    if not len(levels):
-        raise ValueError("give at least one level")
-    checked = [_checked(index, *level) for index, level in enumerate(levels)]
-    widths = {level.rows.shape[1] for level in checked}
-    if len(widths) > 1:
-        raise ValueError(f"all levels need the same number of columns, not {sorted(widths)}")
-    variables = widths.pop()
-    least_norm = Level(np.eye(variables), np.zeros(variables), np.zeros(variables))
-    x = solve_levels([*checked, least_norm], make_backend(solver, precise=True).minimise)
+    backend, checked = make_backend(solver), []
+    variables = 0
+    for index, level in enumerate(levels):
+        try:
+            checked.append(_checked(level, variables))
+        except ValueError as error:
+            raise ValueError(f"level {index}: {error}") from None
+        variables = variables or checked[-1].rows.shape[1]
+    if not variables:
+        raise ValueError("give at least one level whose A has columns")
+    checked = [Level(rows.reshape(-1, variables), *bounds) for rows, *bounds in checked]
+    x = solve_certified(checked, backend.minimise)
     return Solution(x, [level.slacks(x) for level in checked])
 
 
-def _checked(index: int, rows: ArrayLike, lower: ArrayLike, upper: ArrayLike) -> Level:
-    matrix = np.atleast_2d(np.asarray(rows, dtype=float))
+def _checked(level: Any, variables: int) -> Level:
+    """`variables` is the width of the levels before, or 0 if they do not tell."""
     try:
-        low, high = (np.broadcast_to(np.asarray(b, float), len(matrix)) for b in (lower, upper))
+        rows, lower, upper = level
+    except TypeError, ValueError:
+        raise ValueError("a level should be three items, (A, lower, upper)") from None
+    rows = _numbers("A", rows)
+    rows = rows.reshape(0, 0) if rows.shape == (0,) else np.atleast_2d(rows)
+    if rows.ndim != 2:
+        raise ValueError(f"A should be a matrix, but has {rows.ndim} dimensions")
+    if np.isinf(rows).any():
+        raise ValueError("A should be finite, but holds an infinity")
+    count, width = rows.shape
+    if count and not width:
+        raise ValueError("A has no columns")
+    if variables and width not in (0, variables):
+        raise ValueError(f"A has {width} columns, but the levels before it have {variables}")
+    lower, upper = _bounds("lower", lower, count), _bounds("upper", upper, count)
+    wrong = (lower > upper) | (lower == np.inf) | (upper == -np.inf)
+    if wrong.any():
+        row = wrong.argmax()
+        raise ValueError(
+            f"no number meets row {row}'s lower bound {lower[row]} and upper bound {upper[row]}"
+        )
+    return Level(rows, lower, upper)
+
+
+def _bounds(name: str, given: Any, count: int) -> Array:
+    bounds = _numbers(name, given)
+    if bounds.shape not in ((), (1,), (count,)):
+        raise ValueError(
+            f"{name} has shape {bounds.shape}; give one bound, or one for each of {count} rows"
+        )
+    return np.full(count, bounds)
+
+
+def _numbers(name: str, given: Any) -> Array:
+    try:
+        array = np.asarray(given.toarray() if hasattr(given, "toarray") else given)
     except ValueError:
-        raise ValueError(f"level {index}: give one bound for each of {len(matrix)} rows") from None
-    if matrix.ndim != 2 or not np.isfinite(matrix).all():
-        raise ValueError(f"level {index}: A should be a matrix of finite numbers")
-    if not ((low <= high) & (low < np.inf) & (high > -np.inf)).all():
-        raise ValueError(f"level {index}: bounds should have lower <= upper and no NaN")
-    return Level(matrix, low, high)
+        raise ValueError(f"{name} is ragged: its rows differ in length") from None
+    if array.dtype.kind not in "biuf":
+        for item in array.ravel().tolist():
+            if isinstance(item, complex) or not isinstance(item, Number):
+                kind = {str: "text", complex: "complex ones"}.get(type(item), type(item).__name__)
+                raise ValueError(f"{name} should hold real numbers, not {kind} ({item!r})")
+    try:
+        array = array.astype(float)
+    except OverflowError:
+        raise ValueError(f"{name} holds a number too large for a float") from None
+    if np.isnan(array).any():
+        raise ValueError(f"{name} holds NaN")
+    return array

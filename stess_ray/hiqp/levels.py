@@ -2,6 +2,9 @@
 
 Freezing a slack (2.10) turns its row into an equality. Instead of passing those on, which leaves
 a solver no interior to work in, later levels move only in their null space.
+
+This is the quick way, for the filter, whose rows are in known units and which checks the answer
+itself. `certified` is the way for any units.
 """
 
 from collections.abc import Callable, Sequence
@@ -21,7 +24,7 @@ _MAX_STRETCH = 1e4  # of a direction that the level's rows hardly see
 
 
 class SolverError(RuntimeError):
-    """The back end failed on a level."""
+    """A level could not be solved, or its answer could not be verified."""
 
 
 class Level(NamedTuple):
@@ -35,13 +38,13 @@ class Level(NamedTuple):
         values = self.rows @ x
         return values - np.clip(values, self.lower, self.upper)
 
-    def select(self, chosen: Array) -> "Level":
+    def select(self, chosen: Array) -> Level:
         return Level(self.rows[chosen], self.lower[chosen], self.upper[chosen])
 
     def movable(self, basis: Array) -> Array:
         return _lengths(self.rows @ basis) > _RANK_TOLERANCE * _lengths(self.rows)
 
-    def restrict(self, x: Array, basis: Array) -> "Level":
+    def restrict(self, x: Array, basis: Array) -> Level:
         """The same level over y, where x + basis y replaces x, less the rows y cannot change."""
         values = self.rows @ x
         shifted = Level(self.rows @ basis, self.lower - values, self.upper - values)
