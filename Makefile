@@ -1,11 +1,10 @@
-PYTHON ?= $(shell python3.11 -c '' 2>/dev/null && echo python3.11 || echo python3)
 BIN := .venv/bin
 
 .PHONY: help train test test-cluster lint system-packages
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' Makefile
-	@echo 'The first of them sets up .venv. To choose its Python: make train PYTHON=python3.11'
+	@echo 'The first of them sets up .venv, with the Python that .python-version names.'
 
 train: .venv/installed ## Train the cylinders preset
 	$(BIN)/stess train cylinders
@@ -26,17 +25,12 @@ lint: .venv/installed-dev ## Check style, types and imports
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# pip is the target, as a venv that failed half way already has its python.
-$(BIN)/pip:
-	@command -v $(PYTHON) > /dev/null || { echo 'There is no $(PYTHON). Install Python 3.11, or name it: make train PYTHON=PATH' >&2; exit 1; }
-	@$(PYTHON) scripts/check_python.py
-	$(PYTHON) -m venv .venv
+INSTALL_INPUTS := pyproject.toml constraints.txt .python-version
 
-.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
-	@echo 'Installing into .venv. With torch this is a download of up to 3 GB.'
-	$(BIN)/pip install -q -c constraints.txt -e .
-	touch $@
+.venv/installed: $(INSTALL_INPUTS)
+	@scripts/install.sh .venv user
+	@touch $@
 
-.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
-	touch $@ .venv/installed
+.venv/installed-dev: $(INSTALL_INPUTS)
+	@scripts/install.sh .venv dev
+	@touch $@ .venv/installed

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from stess_ray import load_config
+from stess_ray import load_config, load_policy
 from stess_ray.actors.evaluator import Evaluator
 from stess_ray.experiments.sweep import parse_seeds, run_jobs, seeded_jobs
 from stess_ray.report.statistics import first_episode, settled_episode
@@ -43,9 +43,10 @@ def leaves_the_pocket(env, act):
 def thesis_scene_columns(runs):
     good = [run.evaluations["steps_mean"] < 100 for run in runs]
     return {
-        "first under 100 steps": list(map(first_episode, runs, good)),
-        "under 100 steps from episode": list(map(settled_episode, runs, good)),
+        "first under 100 steps": list(map(first_episode, runs, good, strict=True)),
+        "under 100 steps from episode": list(map(settled_episode, runs, good, strict=True)),
         "final steps": [run.evaluations["steps_mean"][-1] for run in runs],
+        "best steps": [run.summary["best"]["steps_mean"] for run in runs],
         "straight line steps": [runs[0].summary["straight_line"]["steps_mean"]],
     }
 
@@ -65,13 +66,22 @@ def tested_columns(preset, config, policies, runs, test_seed):
         if preset == "pendulum":
             passed = [first_episode(run, run.evaluations["return_mean"] > -250) for run in runs]
             returns = [test.figures()["return_mean"] for test in tests]
-            return {"above -250 at episode": passed, "test return": returns}
+            return {"above -250 at episode": passed, "test return": returns} | {
+                "the last policy's return": [
+                    tester.run(load_policy(run.path, "last")).figures()["return_mean"]
+                    for run in runs
+                ]
+            }
         columns = {
             "test success %": [100 * test.figures()["success_rate"] for test in tests],
             "test steps": [test.figures()["steps_mean"] for test in tests],
             "test contacts": [test.contacts for test in tests],
             "straight line success %": [100 * tester.straight_line().figures()["success_rate"]],
         }
+        if runs:
+            lasts = [tester.run(load_policy(run.path, "last")).figures() for run in runs]
+            columns["the last policy's success %"] = [100 * f["success_rate"] for f in lasts]
+            columns["the last policy's steps"] = [f["steps_mean"] for f in lasts]
         if preset == "pocket":
             print("  out of the U:", *(leaves_the_pocket(tester.env, p) for p in policies))
         return columns
@@ -100,7 +110,7 @@ def main():
             if failures := run_jobs(jobs, out, options.workers, lambda job, state: None):
                 raise SystemExit("\n".join(failures))
             runs = [RunFolder.open(job.out) for job in jobs]
-            policies = [run.checkpoint().policy() for run in runs]
+            policies = [load_policy(run.path) for run in runs]
 
         print(preset, *options.set, f"seeds {seeds}")
         if preset in TEST_EPISODES:

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
+from gymnasium.envs.registration import WrapperSpec
 
 if TYPE_CHECKING:
     from stess_ray.config import ConfigError, load_config
@@ -20,7 +21,11 @@ _HOMES = {
     "load_policy": "stess_ray.experiments.trained",
 }
 
-gymnasium.register("StessReach-v0", entry_point="stess_ray.envs.rendering:RenderedReachEnv")
+gymnasium.register(
+    "StessReach-v0",
+    entry_point="stess_ray.envs.rendering:RenderedReachEnv",
+    additional_wrappers=(WrapperSpec("Registered", "stess_ray.envs.registered:Registered", {}),),
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -3,14 +3,12 @@
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import platformdirs
 from filelock import FileLock
 from numba.extending import register_jitable
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 Record = Any
 """One element of a structured array; kernels read its fields as attributes."""
@@ -28,7 +26,7 @@ CACHE_ROOT: str = numba.config.CACHE_DIR or platformdirs.user_cache_dir("stess_r
 def _cache_folder() -> str:
     """Numba watches only a kernel's own file, so the folder is named after all of them."""
     package = Path(__file__).parent
-    files = [Path(__file__), package / "panda.py"]
+    files = [Path(__file__), package / "panda.py", package / "arms/clearance.py"]
     files += sorted([*package.glob("safety/*.*"), *package.glob("scene/*.*")])
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
     return str(Path(CACHE_ROOT, digest[:16]))
@@ -37,7 +35,7 @@ def _cache_folder() -> str:
 _CACHE_FOLDER = _cache_folder()
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile and cache a function that Python calls.
 
     Of processes that start together, one compiles it, while the others wait and then load it.
@@ -59,6 +57,6 @@ def kernel(function: Function) -> Function:
     return dispatcher
 
 
-def jitable(function: Function) -> Function:
+def jitable[Function: Callable[..., Any]](function: Function) -> Function:
     """Let kernels call a function. Called from Python, it stays plain Python."""
     return register_jitable(no_cfunc_wrapper=True, **_OPTIONS)(function)

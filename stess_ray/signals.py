@@ -31,7 +31,7 @@ def stop_requests(on_stop: Callable[[], None] | None) -> Iterator[threading.Even
             signal.signal(number, handler)
 
 
-def repeat_swallowed_interrupt(unraisable: "sys.UnraisableHookArgs") -> None:
+def repeat_swallowed_interrupt(unraisable: sys.UnraisableHookArgs) -> None:
     """A `sys.unraisablehook`. Python drops a Ctrl-C that lands in a callback, such as LLVM's."""
     if unraisable.exc_type is KeyboardInterrupt:
         threading.Timer(0.01, signal.raise_signal, [signal.SIGINT]).start()

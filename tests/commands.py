@@ -17,7 +17,7 @@ def run_isolated(*command):
     isolated = [*_NAMESPACES, "sh", "-c", 'ip link set lo up && "$@"', "sh"]
     try:
         subprocess.run([*isolated, "true"], check=True, capture_output=True)
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         pytest.skip("Ray is tested in private namespaces, which need Linux's unshare and ip")
     return subprocess.run(
         [*isolated, *map(str, command)], capture_output=True, text=True, timeout=400

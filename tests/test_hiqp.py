@@ -204,6 +204,13 @@ def test_the_cosine_of_a_right_angle_is_zero():
     assert hiqp.solve(levels).x == pytest.approx([3, 0])
 
 
+def test_a_column_of_rounding_is_never_used_to_meet_a_level():
+    rows = np.array([[1, np.cos(np.pi / 2)], [1, -np.cos(np.pi / 2)]])
+    assert hiqp.solve([(rows, 1, 1)]).x == pytest.approx([1, 0])
+    with pytest.raises(hiqp.SolverError, match="column 1"):
+        hiqp.solve([(rows, [1, 2], [1, 2])])
+
+
 @both_solvers
 def test_more_rows_may_meet_at_a_corner_than_there_are_variables(solver):
     rng = np.random.default_rng(7)

@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 
 from stess_ray.actors.exploration import STRATEGIES
-from stess_ray.actors.tally import tally
+from stess_ray.actors.tally import begin, tally
 from stess_ray.arrays import Array
 from stess_ray.config import Config
 from stess_ray.envs import make_env
@@ -43,6 +43,8 @@ class Actor:
         self._chunk_steps = _chunk_steps(config)
         self._episode: Episode | None = None
         self.version = -1
+        self.clearance = math.inf
+        """The least so far, in unfinished episodes too."""
 
     def step(
         self, replay: ReplaySink, weights: WeightSource, most_steps: int, episode_number: int
@@ -80,9 +82,9 @@ class Actor:
             self.env.close()
 
     def _begin_episode(self, number: int) -> None:
-        self._observation, _ = self.env.reset(seed=int(self._rng.integers(2**63)))
+        self._observation, info = self.env.reset(seed=int(self._rng.integers(2**63)))
         self._explorer.begin_episode(number)
-        self._episode = Episode()
+        self._episode = begin(info)
 
     def _act(self, row: Array) -> Episode | None:
         """Take one step into `row`. Returns the episode if it ended."""
@@ -97,6 +99,7 @@ class Actor:
         row[columns.action] = self._explorer.action_to_store(action, info)
         row[columns.reward :] = reward, terminated, info.get("contacts", 0) > 0
         tally(episode, reward, info)
+        self.clearance = min(self.clearance, episode.clearance)
         if not (terminated or truncated):
             return None
         self._episode = None

@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from stess_ray.actors.tally import tally
+from stess_ray.actors.tally import begin, tally
 from stess_ray.arrays import Array
 from stess_ray.config import Config
 from stess_ray.envs import make_env
@@ -68,7 +68,7 @@ class Evaluator:
 
     def _episode(self, controller: Controller, seed: int) -> tuple[Episode, Path | None]:
         observation, info = self.env.reset(seed=seed)
-        episode, infos, actions, over = Episode(), [info], [], False
+        episode, infos, actions, over = begin(info), [info], [], False
         while not over:
             actions.append(controller(observation))
             observation, reward, terminated, truncated, info = self.env.step(actions[-1])

@@ -1,8 +1,14 @@
 """Adds a step to its episode's figures."""
 
+import math
 from typing import Any, SupportsFloat
 
 from stess_ray.exchange import Episode
+
+
+def begin(info: dict[str, Any]) -> Episode:
+    """From the info of a reset. On a real arm, that covers the way to the start."""
+    return Episode(contacts=info.get("contacts", 0), clearance=info.get("clearance", math.inf))
 
 
 def tally(episode: Episode, reward: SupportsFloat, info: dict[str, Any]) -> None:

@@ -14,7 +14,7 @@ class Audit(NamedTuple):
     contacts: int
     """Ticks with a contact since the last audit."""
     clearance: float
-    """The least distance now, in metres, capped at the audit's horizon."""
+    """The least distance at any tick since the last audit, in metres, up to a horizon."""
     between: tuple[str, str]
 
 

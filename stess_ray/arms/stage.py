@@ -80,7 +80,7 @@ class Stage:
         self._call(bullet.configureDebugVisualizer, bullet.COV_ENABLE_RENDERING, 1)
         return True
 
-    def photograph(self, camera: "Camera", scale: int = 1) -> tuple[Array, Array]:
+    def photograph(self, camera: Camera, scale: int = 1) -> tuple[Array, Array]:
         """RGB, and a depth that is infinite where there is nothing. It needs no display."""
         width, height = (scale * side for side in camera.size)
         _, _, rgba, depth, body = self._call(

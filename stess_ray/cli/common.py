@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich import box
@@ -17,6 +17,11 @@ from rich.table import Table
 from stess_ray.config import Config, ConfigError, load_config, preset_names
 from stess_ray.config.loading import locate
 from stess_ray.panda import MAX_REACH
+
+if TYPE_CHECKING:
+    from stess_ray.envs.region import RegionSurvey
+
+_SURVEYED = 100
 
 app = typer.Typer(
     help="Reinforcement learning on a Franka Panda that never hits anything while it explores.",
@@ -69,6 +74,27 @@ def configuration(source: str, overrides: Sequence[str] | None) -> Iterator[Conf
         yield config
     except ConfigError as error:
         raise locate(error, source, overrides or ()) from None
+
+
+def print_what_is_left_out(
+    config: Config, survey: RegionSurvey | None = None, out: Console = errors
+) -> None:
+    """Says where the task differs from what its file reads like. Raises if it cannot begin."""
+    if config.gymnasium:
+        return
+    from stess_ray.envs.episodes import EpisodePlanner
+    from stess_ray.envs.region import survey_region
+    from stess_ray.safety import SafetyFilter
+    from stess_ray.safety.placement import Placer
+
+    safety = SafetyFilter(config)
+    EpisodePlanner(safety).check()
+    if config.task.start == "home" and (broken := Placer(safety).broken_tasks(config.robot.home)):
+        names = " and ".join(map(repr, broken))
+        out.print(f"robot.home breaks {names}, so episodes start at a pose near it that does not.")
+    if config.task.is_random:
+        survey = survey or survey_region(safety, _SURVEYED)
+        out.print(f"{'warning: ' * survey.is_suspicious}{survey}")
 
 
 def progress_bar() -> Progress:

@@ -88,13 +88,13 @@ def reproduce(
     console.print(f"The report is {page}")
 
 
-def _run(jobs: Sequence["Job"], out: Path, workers: int | None) -> None:
+def _run(jobs: Sequence[Job], out: Path, workers: int | None) -> None:
     from stess_ray.experiments.sweep import run_jobs
 
     with progress_bar() as bar:
         line = bar.add_task(f"{len(jobs)} runs", total=len(jobs))
 
-        def done(job: "Job", state: str) -> None:
+        def done(job: Job, state: str) -> None:
             bar.console.print(f"{job.out}: {state}")
             bar.advance(line)
 

@@ -15,6 +15,7 @@ from stess_ray.cli.common import (
     configuration,
     console,
     print_table,
+    print_what_is_left_out,
     progress_bar,
 )
 from stess_ray.config import Config
@@ -44,16 +45,7 @@ def show(
             return
         check_output("--out", out, (".png", ".pdf", ".svg"))
 
-        from stess_ray.report.scene import scene_figure
-
-        figure = scene_figure(config)
-    _print_stack(config)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    figure.savefig(out, dpi=110)
-    margin = config.filter.margin * 1000
-    console.print(
-        f"Obstacles: {len(config.scene.obstacles)}. Margin: {margin:g} mm. Picture: {out}"
-    )
+        _draw_scene(config, out)
 
 
 @commands.command()
@@ -98,6 +90,24 @@ def verify(
     raise typer.Exit(1 if result.faults else 0)
 
 
+def _draw_scene(config: Config, out: Path) -> None:
+    """Draws first, so that there is a picture of whatever is then refused."""
+    from stess_ray.experiments.preview import preview
+    from stess_ray.report.scene import scene_figure
+    from stess_ray.safety import SafetyFilter
+
+    safety = SafetyFilter(config)
+    setting = preview(safety)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    scene_figure(safety, setting).savefig(out, dpi=110)
+    _print_stack(config)
+    margin = config.filter.margin * 1000
+    console.print(
+        f"Obstacles: {len(config.scene.obstacles)}. Margin: {margin:g} mm. Picture: {out}"
+    )
+    print_what_is_left_out(config, setting.survey, console)
+
+
 def _print_stack(config: Config) -> None:
     ranked = []
     for name, task in config.filter.tasks.items():
@@ -114,7 +124,7 @@ def _print_stack(config: Config) -> None:
     print_table(["priority", "task", "state", "kp / kd", "settings"], rows)
 
 
-def _print_verification(result: "Verification") -> None:
+def _print_verification(result: Verification) -> None:
     closest = result.closest
     console.print(f"{result.steps} steps, {result.contacts} with a contact.")
     if all(closest.between):

@@ -19,6 +19,7 @@ from stess_ray.cli.training import (
     unused_folder,
 )
 from stess_ray.config import Config, ConfigError, load_config
+from stess_ray.config.unused import refuse_overrides
 
 if TYPE_CHECKING:
     from stess_ray.envs.franka import FrankaEnv
@@ -71,6 +72,8 @@ def run(
         raise ConfigError(f"--episodes is for --policy; to train, write train.episodes={episodes}")
     with configuration(source, overrides) as config:
         if policy:
+            unread = "recipe", "train", "learner", "replay", "exploration", "ray"
+            refuse_overrides(overrides or (), unread, "with --policy")
             _perform(config, policy, episodes or 1, confirm)
         else:
             _train(config, out or unused_folder(Path("runs"), source), confirm)
@@ -142,12 +145,12 @@ def _perform(config: Config, run: Path, episodes: int, confirm: str | None) -> N
             console.print(
                 f"Episode {number}: {'reached' if episode.success else 'missed'} the goal in "
                 f"{episode.steps} steps, return {episode.total_reward:.1f}, "
-                f"{episode.contacts} contacts"
+                f"{episode.contacts} contacts, least clearance {episode.clearance * 1000:.1f} mm"
             )
 
 
 @contextmanager
-def _open_arm(config: Config, confirm: str | None) -> Iterator["FrankaEnv"]:
+def _open_arm(config: Config, confirm: str | None) -> Iterator[FrankaEnv]:
     from stess_ray.envs.franka import FrankaEnv
     from stess_ray.envs.franka.rules import confirmation, require_safe
 
@@ -164,7 +167,7 @@ def _open_arm(config: Config, confirm: str | None) -> Iterator["FrankaEnv"]:
     with closing(FrankaEnv(config, confirm=confirm or "")) as env:
         try:
             yield env
-        except (KeyboardInterrupt, typer.Exit):
+        except KeyboardInterrupt, typer.Exit:
             env.close()
             errors.print("Interrupted. The arm is at rest.")
             raise

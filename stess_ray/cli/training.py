@@ -20,10 +20,13 @@ from stess_ray.cli.common import (
     command_line,
     configuration,
     console,
+    errors,
     in_words,
+    print_what_is_left_out,
     progress_bar,
 )
 from stess_ray.config import Config, load_config
+from stess_ray.config.unused import refuse_overrides
 
 if TYPE_CHECKING:
     from stess_ray.runs.summary import Summary
@@ -48,6 +51,7 @@ def train(
     from stess_ray.experiments import training
 
     with configuration(source, overrides) as config:
+        _refuse_unread(config, overrides)
         run_training(training.train, config, out or unused_folder(Path("runs"), source))
 
 
@@ -61,6 +65,7 @@ def resume(
     from stess_ray.runs.folder import RunFolder
 
     config = load_config(RunFolder.open(run).config, overrides or ())
+    _refuse_unread(config, overrides)
     run_training(training.resume, config, run)
 
 
@@ -111,7 +116,14 @@ def join(
         print_visit(join_job(config, address, job, label))
 
 
-def print_visit(visit: "Visit") -> None:
+def _refuse_unread(config: Config, overrides: list[str] | None) -> None:
+    refuse_overrides(overrides or (), ["franka"], "in simulation, only with `stess robot`")
+    if not (config.ray.actors or config.ray.job):
+        keys = "ray.address", "ray.cpus_per_actor", "ray.wait_seconds"
+        refuse_overrides(overrides or (), keys, "without ray.actors or ray.job")
+
+
+def print_visit(visit: Visit) -> None:
     """Exits with 130 after an interrupt."""
     ending = "Left the job" if visit.interrupted else "The job has ended"
     console.print(f"{ending}. This actor sent {visit.episodes} episodes and {visit.steps} steps.")
@@ -119,8 +131,10 @@ def print_visit(visit: "Visit") -> None:
         raise typer.Exit(130)
 
 
-def run_training(train: Callable[..., "Summary"], config: Config, out: Path) -> None:
+def run_training(train: Callable[..., Summary], config: Config, out: Path) -> None:
     """Call `train(config, out, watch)` under a progress bar. Exits with 130 after an interrupt."""
+    with errors.status("starting (the first run also compiles)"):
+        print_what_is_left_out(config)
     with _progress(config) as watch:
         summary = train(config, out, watch)
     _print_result(summary, out)
@@ -134,19 +148,17 @@ def unused_folder(parent: Path, source: str) -> Path:
 
 
 @contextmanager
-def _progress(config: Config) -> Iterator[Callable[["Summary"], None]]:
-    from stess_ray.runtime.shared import progress
-
+def _progress(config: Config) -> Iterator[Callable[[Summary], None]]:
     bar = progress_bar()
     line = bar.add_task("starting (the first run also compiles)", total=1)
     if bar.console.is_terminal:
         bar.start()
     logged = time.monotonic()
 
-    def watch(summary: "Summary") -> None:
+    def watch(summary: Summary) -> None:
         nonlocal logged
         bar.start()
-        bar.update(line, completed=progress(config.train, summary), description=_status(summary))
+        bar.update(line, completed=config.train.progress(summary), description=_status(summary))
         if not bar.console.is_terminal and time.monotonic() - logged > _LOG_SECONDS:
             bar.console.print(bar.get_renderable())
             logged = time.monotonic()
@@ -158,14 +170,15 @@ def _progress(config: Config) -> Iterator[Callable[["Summary"], None]]:
             bar.stop()
 
 
-def _status(summary: "Summary") -> str:
-    if not summary.final:
-        result = "not yet evaluated"
-    elif (success := summary.final["success_rate"]) is not None:
-        result = f"success {success:.0%}"
-    else:
-        result = f"return {summary.final['return_mean']:.0f}"
-    return f"episode {summary.episodes}, {result}, contacts {summary.contacts}"
+def _status(summary: Summary) -> str:
+    """Recent training episodes come first, as the last evaluation may be long ago."""
+    recent, final = summary.recent, summary.final
+    has_goal = any(figures and figures["success_rate"] is not None for figures in (recent, final))
+    word, key, form = (
+        ("success", "success_rate", ".0%") if has_goal else ("return", "return_mean", ".0f")
+    )
+    now, then = (f"{f[key]:{form}}" if f and f[key] is not None else "-" for f in (recent, final))
+    return f"episode {summary.episodes}, {word} {now} (eval {then}), contacts {summary.contacts}"
 
 
 def _program(name: str) -> str:
@@ -176,13 +189,15 @@ def _program(name: str) -> str:
     return str(ours.relative_to(Path.cwd()) if ours.is_relative_to(Path.cwd()) else ours)
 
 
-def _print_result(summary: "Summary", out: Path) -> None:
+def _print_result(summary: Summary, out: Path) -> None:
     console.print(
         f"{summary.state.capitalize()} after {summary.episodes} episodes, "
         f"{summary.env_steps} steps and {summary.wall_s:.0f} s, with {summary.contacts} contacts."
     )
     if summary.final:
         console.print(f"Last evaluation: {in_words(summary.final)}")
+    if best := summary.best:
+        console.print(f"Best evaluation: {in_words(best)}, at episode {best['episode']}")
     if summary.straight_line:
         console.print(f"Straight line:   {in_words(summary.straight_line)}")
     if summary.restarts:

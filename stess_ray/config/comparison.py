@@ -8,6 +8,7 @@ from typing import Any
 from stess_ray.config.schema import Config
 
 _MOST_SHOWN = 8
+_PROVENANCE = ("scene.offset", "scene.imported")  # the obstacles themselves are compared
 
 
 def differences(
@@ -22,7 +23,7 @@ def differences(
     found = [
         f"{key} is {_shown(there)} there and {_shown(here)} here"
         for key, there, here in _unequal(*dumps, "")
-        if (not within or under(key, within)) and not under(key, apart_from)
+        if (not within or under(key, within)) and not under(key, [*apart_from, *_PROVENANCE])
     ]
     more = [f"and {len(found) - _MOST_SHOWN} more"] if len(found) > _MOST_SHOWN else []
     return "; ".join(found[:_MOST_SHOWN] + more)

@@ -7,7 +7,8 @@ and it keeps the last of two equal keys. So only its parser is used, and the val
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -49,6 +50,15 @@ class Document:
     source: str
     data: Any
     text: str | None = None
+    is_override: bool = False
+
+    def sets(self, key: str) -> bool:
+        """Whether the dotted key stands here, and is not left blank."""
+        path = key.split(".")
+        return self.depth(path) == len(path) and self.value(key) not in ("", {})
+
+    def value(self, key: str) -> Any:
+        return reduce(getitem, key.split("."), self.data)
 
     def depth(self, path: KeyPath) -> int:
         """How many keys of `path` this document holds."""

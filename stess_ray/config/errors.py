@@ -26,7 +26,7 @@ _PLAIN_WORDS = {
     "int_parsing": "should be a whole number, like 1000",
     "too_short": "should hold at least one valid item",
 }
-_SECTIONS: dict[str, Any] = {
+SECTIONS: dict[str, Any] = {
     name: field.annotation
     for name, field in Config.model_fields.items()
     if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel)
@@ -120,10 +120,10 @@ def _advise_on_key(owners: list[Any], key: str) -> str:
     if len(owners) > 1:
         return unknown_key(key, getattr(_KINDS.get(owners[-1]), "model_fields", ()))
     section, dot, rest = key.partition(".")
-    if dot and section in _SECTIONS:
+    if dot and section in SECTIONS:
         return f"dots are for the command line; in a file, write {rest} under {section}:"
-    homes = [name for name, section in _SECTIONS.items() if key in section.model_fields]
+    homes = [name for name, section in SECTIONS.items() if key in section.model_fields]
     if homes or key in Config.model_fields:
         return f"unknown key here; it belongs under {' or '.join(homes) or 'no other key'}"
-    beside = _SECTIONS[owners[0]].model_fields if owners else ["extends", *Config.model_fields]
+    beside = SECTIONS[owners[0]].model_fields if owners else ["extends", *Config.model_fields]
     return unknown_key(key, beside)

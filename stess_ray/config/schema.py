@@ -3,7 +3,7 @@
 from collections import Counter
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Protocol, Self
 
 from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
@@ -44,11 +44,19 @@ class Robot(Section):
         return home
 
 
+class Imported(Section):
+    """What loading has taken from `scene.file`, which is the end of `scene.obstacles`."""
+
+    offset: Point
+    names: tuple[str, ...]
+
+
 class Scene(Section):
     table_height: Coordinate | None = 0.0
     file: str | None = None
     offset: Point = (0.0, 0.0, 0.0)
     obstacles: tuple[Obstacle, ...] = ()
+    imported: Imported | None = Field(default=None, exclude_if=lambda record: record is None)
 
     @field_validator("obstacles", mode="before")
     @classmethod
@@ -81,6 +89,10 @@ class ReachTask(Section):
     @property
     def dimensions(self) -> int:
         return len(self.axes)
+
+    @property
+    def is_random(self) -> bool:
+        return "random" in (self.start, self.goal)
 
     @property
     def step_seconds(self) -> float:
@@ -128,13 +140,26 @@ class Filter(Section):
         return self
 
 
+class Counters(Protocol):
+    episodes: int
+    env_steps: int
+
+
 class Train(Section):
     episodes: Count | None = 30
     steps: Count | None = None
     eval_every: Count = 1
-    eval_episodes: Count = 1
+    min_evaluations: Whole = 0
+    eval_episodes: Annotated[Count, Field(le=1_000_000)] = 1
     checkpoint_seconds: NonNegative = 60.0
     start_from: str | None = None
+
+    def progress(self, done: Counters) -> float:
+        """The share of the budget that is spent."""
+        if self.steps:
+            return min(done.env_steps / self.steps, 1)
+        assert self.episodes
+        return min(done.episodes / self.episodes, 1)
 
     @field_validator("start_from")
     @classmethod

@@ -1,7 +1,8 @@
 """`StessReach-v0`: bring the Panda's tip to a goal, behind the safety filter."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from copy import deepcopy
+from typing import Any, Self
 
 import gymnasium
 import numpy as np
@@ -42,15 +43,21 @@ class ReachEnv(gymnasium.Env[Any, Array]):
         self.safety = SafetyFilter(self.config)
         self.control_dt = self.safety.control_dt
         self._planner = EpisodePlanner(self.safety)
+        self._planner.check()
         self.arm = self._open_arm()
         self._trace, self._goal_dict = trace, goal_dict
         self._size = self.config.task.dimensions
         self.action_space = spaces.Box(-1, 1, (self._size,), np.float32)
         self.observation_space = self._observation_space()
+        self.max_steps = self.config.task.max_steps
         self._steps: int | None = None
         if goal_dict:  # Stable-Baselines3 expects the Dict form of whatever has these
             self.compute_reward = self._compute_reward
             self.compute_terminated = self._compute_terminated
+
+    def __copy__(self) -> Self:
+        """Two environments cannot share one arm."""
+        return deepcopy(self)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -88,7 +95,7 @@ class ReachEnv(gymnasium.Env[Any, Array]):
             "status": status,
         }
         terminated = success or contact
-        truncated = self._steps >= settings.max_steps and not terminated
+        truncated = self._steps >= self.max_steps and not terminated
         reward = float(self.task.reward(remaining, contact))
         return self._shaped(flat), reward, terminated, truncated, info
 

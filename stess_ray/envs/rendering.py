@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 
 import gymnasium
 import numpy as np
-from gymnasium.utils import EzPickle
 from numpy.typing import ArrayLike
 
 from stess_ray.arms.stage import Window, has_display
@@ -20,7 +19,7 @@ _FRAME_SECONDS = 0.055  # or as near to it as divides a step evenly
 _CAPTION_OFFSET = np.array([0, 0, 0.9])  # from the base
 
 
-class RenderedReachEnv(ReachEnv, EzPickle):
+class RenderedReachEnv(ReachEnv):
     """Shows the read-back joints, the tip's path, the goal and where the filter intervened.
 
     `rgb_array` gives the present frame, `rgb_array_list` the frames since the last call or reset,
@@ -44,8 +43,6 @@ class RenderedReachEnv(ReachEnv, EzPickle):
             raise ValueError(f"render_mode should be one of {self.metadata['render_modes']}")
         self._smooth = render_mode in ("rgb_array_list", "human")
         super().__init__(config, overrides, trace or self._smooth, goal_dict)
-        # A copy is a new environment of the same kind, as PyBullet's state cannot be copied.
-        EzPickle.__init__(self, self.config, (), trace, goal_dict, render_mode)
         self.render_mode, seconds = render_mode, self.config.task.step_seconds
         self._frames_per_step = max(round(seconds / _FRAME_SECONDS), 1) if self._smooth else 1
         self.metadata = self.metadata | {"render_fps": self._frames_per_step / seconds}  # type: ignore[misc]
@@ -54,6 +51,11 @@ class RenderedReachEnv(ReachEnv, EzPickle):
         self._window: Window | None = None
         self._frames: list[Array] = []
         self._due = 0.0
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy paints for itself. A process has only one window, so it stays the original's."""
+        unseen = {"render_mode": None, "_trail": None} if self._window else {}
+        return vars(self) | {"_painter": None, "_window": None} | unseen
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

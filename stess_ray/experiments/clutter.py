@@ -46,7 +46,7 @@ def _random_group(rng: np.random.Generator) -> Iterator[dict[str, Any]]:
     position, rotation = rng.uniform(low, high), Rotation.random(rng=rng)
     if rng.random() < 0.3:
         rotation = Rotation.identity()  # parallel faces and axes are the degenerate cases
-    kind = rng.choice(["sphere", "box", "plate", "wedge", "cylinder", "capsule"])
+    kind = str(rng.choice(["sphere", "box", "plate", "wedge", "cylinder", "capsule"]))
     if kind == "sphere":
         yield _placed(position, rotation, shape=kind, radius=rng.uniform(0.003, 0.1))
     elif kind == "box":
@@ -70,4 +70,4 @@ _IN_FRONT = (0.1, -0.6, 0.0), (0.8, 0.6, 0.7)
 
 def _placed(position: Array, rotation: Rotation, shape: str, **size: Any) -> dict[str, Any]:
     pose = {"position": position.tolist(), "quat_xyzw": rotation.as_quat().tolist()}
-    return {"shape": str(shape)} | pose | size
+    return {"shape": shape} | pose | size

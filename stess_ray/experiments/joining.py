@@ -23,7 +23,7 @@ def join_job(
     label: str,
     env: gymnasium.Env[Any, Any] | None = None,
     on_stop: Callable[[], None] | None = None,
-) -> "Visit":
+) -> Visit:
     """Act until the job ends, or until Ctrl-C or SIGTERM. `label` names this actor's curves."""
     if not re.fullmatch(r"[\w.-]{1,64}", label):
         raise ConfigError(f"--label: {label!r} should be up to 64 letters, digits, or . _ -")

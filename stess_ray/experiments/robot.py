@@ -9,6 +9,7 @@ from stess_ray.config import Config, ConfigError
 from stess_ray.config.comparison import differences
 from stess_ray.envs.franka import FrankaEnv
 from stess_ray.exchange import Episode, EpisodeAbandoned, Weights
+from stess_ray.experiments.policies import choose_policy
 from stess_ray.runs.folder import RunFolder
 from stess_ray.seeds import Stream
 
@@ -20,7 +21,7 @@ def weights_for(config: Config, run: str | PathLike[str]) -> Weights:
     folder = RunFolder.open(run)
     if found := differences(folder.config, config, within=_MUST_MATCH):
         raise ConfigError(f"--policy: {run} learned another task: {found}")
-    return folder.checkpoint().weights
+    return choose_policy(folder).weights
 
 
 def perform(env: FrankaEnv, weights: Weights, episodes: int) -> Iterator[Episode]:

@@ -6,7 +6,6 @@ import multiprocessing
 import os
 import re
 import signal
-import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
@@ -22,7 +21,7 @@ from stess_ray.config import Config, ConfigError, load_config
 from stess_ray.config.documents import parse_yaml
 from stess_ray.envs import make_env
 from stess_ray.exchange import TrainingError
-from stess_ray.experiments.training import train_or_resume
+from stess_ray.experiments.training import is_same_run, train_or_resume
 from stess_ray.runs.folder import RunFolder
 
 MAX_RUNS = 10_000
@@ -85,12 +84,7 @@ def run_jobs(
                 done(job, "already finished")
             else:
                 waiting.append(job)
-        return _run_in_parallel(waiting, workers or _cores(), done)
-
-
-def _cores() -> int:
-    """Those that a scheduler has left to this process, where the system can tell."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+        return _run_in_parallel(waiting, workers or os.process_cpu_count() or 1, done)
 
 
 def _choices(setting: str) -> list[str]:
@@ -107,7 +101,7 @@ def _is_finished(job: Job) -> bool:
     folder = RunFolder(job.out)
     if not folder.exists():
         return False
-    if folder.config != job.config:
+    if not is_same_run(folder.config, job.config):
         raise ConfigError(f"{job.out}: holds a run with other settings; choose another --out")
     return folder.summary["state"] == "finished"
 

@@ -10,52 +10,52 @@ import gymnasium
 
 from stess_ray.actors.evaluator import Evaluator
 from stess_ray.config import Config, ConfigError, load_config
-from stess_ray.exchange import Evaluation
+from stess_ray.config.comparison import differences
+from stess_ray.exchange import Evaluation, Weights
+from stess_ray.experiments.policies import Choice, choose_policy
 from stess_ray.policy import Policy
 from stess_ray.runs.files import write_atomically
 from stess_ray.runs.folder import RunFolder
 from stess_ray.seeds import Stream
 
 
-def load_policy(run: str | PathLike[str]) -> Policy:
-    """The run's latest policy, in NumPy. It is safe only behind the filter."""
-    return RunFolder.open(run).checkpoint().policy()
+def load_policy(run: str | PathLike[str], policy: Choice = None) -> Policy:
+    """The run's best policy, or the `last`, or that of an episode, in NumPy.
+
+    It is safe only behind the filter.
+    """
+    return choose_policy(RunFolder.open(run), policy).policy()
 
 
-def evaluate_run(
-    run: str | PathLike[str],
+def evaluate_policy(
+    weights: Weights,
+    config: Config,
     episodes: int,
     seed: int,
-    config: Config | None = None,
     env: gymnasium.Env[Any, Any] | None = None,
 ) -> Evaluation:
     """On episodes that neither training nor its evaluations have seen.
 
-    `config` replaces the run's own, to try the policy in another scene. `env` is made from it, and
-    is closed afterwards.
+    `env` is made from `config`, and is closed afterwards.
     """
-    folder = RunFolder.open(run)
-    weights, config = folder.checkpoint().weights, config or folder.config
     with closing(Evaluator(config, episodes, seed, Stream.TEST, env)) as evaluator:
         return evaluator.evaluate(weights)
 
 
-def changed_config(run: str | PathLike[str], overrides: Sequence[str]) -> Config:
-    """The run's configuration with changes that its policy can still act in."""
-    trained = RunFolder.open(run).config
-    config = load_config(trained, overrides)
-    if (config.gymnasium, config.task.axes) != (trained.gymnasium, trained.task.axes):
-        raise ConfigError(f"{run}: its policy cannot act with another gymnasium or task.axes")
+def changed_config(run: RunFolder, source: str | None, overrides: Sequence[str]) -> Config:
+    """The run's configuration or another, with changes that its policy can still act in."""
+    config = load_config(source or run.config, overrides)
+    if found := differences(run.config, config, within=("gymnasium", "task.axes")):
+        raise ConfigError(f"{run.path}: its policy cannot act in this task: {found}")
     return config
 
 
-def export_run(run: str | PathLike[str], out: Path) -> float:
-    """Write the policy as ONNX. Returns by how much its actions differed in onnxruntime."""
+def export_run(run: RunFolder, choice: Choice, out: Path) -> float:
+    """Write a policy as ONNX. Returns by how much its actions differed in onnxruntime."""
     from stess_ray import export
 
-    folder = RunFolder.open(run)
-    policy = folder.checkpoint().policy()
-    model = export.to_onnx(policy, describe_policy(folder.config))
+    policy = choose_policy(run, choice).policy()
+    model = export.to_onnx(policy, describe_policy(run.config))
     difference = export.compare(model, policy)
     out.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(out, model)

@@ -14,10 +14,11 @@ import gymnasium
 from stess_ray.config import Config, ConfigError, dump_config
 from stess_ray.config.comparison import differences
 from stess_ray.exchange import State, TrainingError
-from stess_ray.runs.checkpoints import Checkpoint, require_known_format
+from stess_ray.experiments.origin import original_weights
+from stess_ray.experiments.repair import repair
+from stess_ray.runs.checkpoints import Checkpoint
 from stess_ray.runs.files import write_atomically
 from stess_ray.runs.folder import RunFolder
-from stess_ray.runs.origin import original_weights
 from stess_ray.runs.recorder import Recorder
 from stess_ray.runs.summary import Summary
 from stess_ray.runtime import Runtime, open_runtime
@@ -68,9 +69,11 @@ def resume(
     """Continue from the newest whole checkpoint. Only the `CHANGEABLE` keys may differ."""
     folder = RunFolder.open(run)
     with _writing(folder), folder.lock():
-        require_known_format(folder.summary_file, folder.summary["format"])
         stopped = Summary(**folder.summary)
-        if stopped.state == "finished" and config == folder.config:
+        is_done = stopped.state == "finished" and is_same_run(folder.config, config)
+        if stopped.checkpoints:
+            repair(folder, with_tables=is_done)
+        if is_done:
             return stopped
         if stopped.on_robot != (env is not None):
             place = "on the real arm" if stopped.on_robot else "in simulation"
@@ -90,6 +93,12 @@ def train_or_resume(config: Config, out: str | PathLike[str], *rest: Any, **name
     return (resume if RunFolder(out).exists() else train)(config, out, *rest, **named)
 
 
+def is_same_run(stored: Config, config: Config) -> bool:
+    """Runs of formats 1 and 2 have no `train.min_evaluations`."""
+    apart_from = [] if stored.train.min_evaluations else ["train.min_evaluations"]
+    return not differences(stored, config, apart_from=apart_from)
+
+
 def _starting_point(folder: RunFolder, config: Config, stopped: Summary) -> State:
     start = folder.states.load()
     if not start and (stopped.checkpoints or stopped.format == 1):
@@ -105,6 +114,11 @@ def _starting_point(folder: RunFolder, config: Config, stopped: Summary) -> Stat
         )
     if "learner" not in start:
         start["origin"] = original_weights(config)
+    elif config.train.start_from not in (None, before.train.start_from):
+        raise ConfigError(
+            f"train.start_from: has no effect, as {folder.path} has begun to learn; "
+            "begin a new run with it"
+        )
     summary = start.setdefault("summary", asdict(Summary(on_robot=stopped.on_robot)))
     key, spent = ("steps", "env_steps") if config.train.steps else ("episodes", "episodes")
     if getattr(config.train, key) < summary[spent]:

@@ -10,7 +10,9 @@ from numpy.typing import ArrayLike
 from stess_ray.arrays import Array
 from stess_ray.hiqp.backends import make_backend
 from stess_ray.hiqp.certified import solve_certified
-from stess_ray.hiqp.levels import Level
+from stess_ray.hiqp.levels import Level, SolverError
+
+_FAINT = 4 * np.finfo(float).eps
 
 
 class Solution(NamedTuple):
@@ -41,7 +43,21 @@ def solve(
         raise ValueError("give at least one level whose A has columns")
     checked = [Level(rows.reshape(-1, variables), *bounds) for rows, *bounds in checked]
     x = solve_certified(checked, backend.minimise)
+    _require_no_use_of_noise(checked, x)
     return Solution(x, [level.slacks(x) for level in checked])
+
+
+def _require_no_use_of_noise(levels: list[Level], x: Array) -> None:
+    """A column that is only rounding looks like a variable in tiny units, and x would be huge."""
+    sizes = np.abs(np.concatenate([level.rows for level in levels]))
+    is_faint = (sizes <= _FAINT * sizes.max(1, keepdims=True)).all(0)
+    terms = sizes * np.abs(x)
+    used = is_faint & (terms > 1e-6 * terms.sum(1, keepdims=True)).any(0)
+    if used.any():
+        raise SolverError(
+            f"the answer rests on column {used.argmax()}, which is as small as the rounding of the "
+            "others; set it to zero if it is noise, or give its variable larger units"
+        )
 
 
 def _checked(level: Any, variables: int) -> Level:

@@ -1,6 +1,7 @@
 """The NAF update."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -12,6 +13,7 @@ from stess_ray.config.schema import Learner as Settings
 from stess_ray.exchange import Columns, LearnerReport, Spaces, State, TrainingError, Weights
 from stess_ray.learner.graph import GraphedUpdate
 from stess_ray.learner.network import Network, initial_parameters, layer_sizes
+from stess_ray.memory import require_memory
 from stess_ray.policy import MOST_LOG_DIAGONAL
 from stess_ray.seeds import Stream, generator
 
@@ -22,6 +24,14 @@ def choose_device(settings: Settings) -> torch.device:
     if settings.device == "cuda":
         raise ConfigError("learner.device: torch finds no CUDA GPU here; use cpu or auto")
     return torch.device("cpu")
+
+
+def _require_room(settings: Settings, sizes: tuple[int, ...]) -> None:
+    # In float32: three networks, two moments, the gradient, and a checkpoint's copies of them.
+    networks = 4 * 16 * sum((inputs + 1) * outputs for inputs, outputs in pairwise(sizes))
+    activations = 4 * 4 * settings.batch_size * sum(sizes)
+    key = "learner.hidden" if networks > activations else "learner.batch_size"
+    require_memory(key, networks + activations)
 
 
 class Learner:
@@ -35,6 +45,7 @@ class Learner:
 
         actions = len(spaces.action_low)
         self._sizes = layer_sizes(settings, spaces.scaling.shape[1], actions)
+        _require_room(settings, self._sizes)
         initial = initial_parameters(settings, self._sizes, generator(seed, Stream.NETWORK))
         self.online, self.target, self._acting = (
             Network(settings, self._sizes, self._tensor(initial)) for _ in range(3)

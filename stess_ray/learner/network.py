@@ -65,7 +65,7 @@ class Network:
         matrix, bias = self._layers[-1]
         return torch.addmm(bias, matrix, inputs)
 
-    def follow(self, other: "Network", tau: float) -> None:
+    def follow(self, other: Network, tau: float) -> None:
         """theta' <- tau theta + (1 - tau) theta' (2.20)"""
         self.flat.lerp_(other.flat, tau)
         if self._batch_norm:

@@ -5,6 +5,7 @@ import numpy as np
 from stess_ray.arrays import Array
 from stess_ray.config import Config
 from stess_ray.exchange import Columns, Spaces, State
+from stess_ray.memory import require_memory
 from stess_ray.replay.limiter import RateLimiter
 from stess_ray.replay.relabel import Relabeller
 from stess_ray.seeds import Stream, generator
@@ -15,6 +16,7 @@ _ROWS_PER_CALL = 16_384
 class Replay:
     def __init__(self, config: Config, spaces: Spaces) -> None:
         columns, self._capacity = Columns(spaces), config.replay.capacity
+        require_memory("replay.capacity", self._capacity * (4 * columns.width + 2))
         self._rows = np.empty((self._capacity, columns.width), np.float32)
         self._followers = np.empty(self._capacity, np.int16)  # later rows of the same chunk
         self._batch_size, self._hindsight = config.learner.batch_size, config.replay.hindsight

@@ -1,5 +1,6 @@
 """Puts runs on a page: tables, curves, value maps and paths."""
 
+import logging
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,15 +11,25 @@ from stess_ray.report.groups import Group, by_task, group_runs
 from stess_ray.report.maps import View
 from stess_ray.report.page import Page
 from stess_ray.report.statistics import interquartile_mean
-from stess_ray.runs.checkpoints import Checkpoint
 from stess_ray.runs.folder import RunFolder
 
+_log = logging.getLogger(__name__)
 _MAPS = 6
 _MOST_GROUPS_WITH_MAPS = 16
 
 
 def groups_to_report(runs: Sequence[RunFolder]) -> list[Group]:
-    if groups := group_runs(runs):
+    readable, problems = [], []
+    for run in runs:
+        try:
+            readable += [run] if run.config else []
+        except ConfigError as error:
+            problems.append(error)
+    if not readable:
+        raise problems[0]
+    for problem in problems:
+        _log.warning("%s; skipping that run", problem)
+    if groups := group_runs(readable):
         return groups
     raise ConfigError(f"{runs[0].path}: has no evaluation yet, so there is nothing to report")
 
@@ -50,11 +61,11 @@ def add_groups(page: Page, groups: Sequence[Group]) -> None:
 
 def _add_maps(page: Page, name: str, group: Group) -> None:
     run, view = group.runs[0], View(group.config)
-    if not (files := run.snapshots()):
-        return
+    files = run.snapshots()
     # The early policies change most, so the picks are spaced by ratio.
-    picks = np.unique(np.geomspace(1, len(files), _MAPS).round().astype(int) - 1)
-    checkpoints = [Checkpoint.load(files[pick]) for pick in picks]
+    picks = np.unique(np.geomspace(1, max(len(files), 1), _MAPS).round().astype(int) - 1)
+    if not (checkpoints := list(run.read_snapshots(files[pick] for pick in picks if files))):
+        return
     label = f"{group.name}, seed {run.config.seed}"
     page.figure(
         f"{name}-values",
@@ -68,7 +79,7 @@ def _add_maps(page: Page, name: str, group: Group) -> None:
         [{"x": a, "y": b, "value": c} for a, b, c in zip(x, y, values, strict=True)],
     )
 
-    if "random" in (group.config.task.start, group.config.task.goal):
+    if group.config.task.is_random:
         paths = [(f"goal {n}", path) for n, path in enumerate(checkpoints[-1].paths, start=1)]
         label += ", last evaluation"
     else:
@@ -101,4 +112,5 @@ def _run_row(group: Group, run: RunFolder) -> TableRow:
         key: run.summary[key] for key in ("state", "episodes", "env_steps", "contacts", "wall_s")
     }
     last = ("return_mean", "steps_mean", "success_rate")
-    return row | {column: float(run.evaluations[column][-1]) for column in last}
+    row |= {column: float(run.evaluations[column][-1]) for column in last}
+    return row | {"best_episode": (run.summary["best"] or {}).get("episode", np.nan)}

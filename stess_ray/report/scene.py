@@ -1,6 +1,7 @@
 """The arm, its collision shapes, the obstacles, the start and the goal, from three sides."""
 
-from contextlib import closing
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,37 +12,54 @@ from matplotlib.patches import Patch, Rectangle
 from stess_ray.arms.urdf import mesh_vertices
 from stess_ray.arrays import Array
 from stess_ray.config import Config
-from stess_ray.envs.reach import ReachEnv
+from stess_ray.envs.region import RegionSurvey
 from stess_ray.report.outlines import directions, outlines
-from stess_ray.report.style import BLUE, GREEN, ORANGE, as_text
+from stess_ray.report.style import BLUE, GREEN, ORANGE, PURPLE, as_text
+from stess_ray.safety import SafetyFilter
+from stess_ray.safety.world import Clearance
 
 _VIEWS = {"from above": [0, 1], "along y": [0, 2], "along x": [1, 2]}
 _REACH = 1.3  # m around the base that is drawn
 _MOST_NAMES = 12
+_OVERLAP = "#D00000"
 
 
-def scene_figure(config: Config) -> Figure:
-    with closing(ReachEnv(config)) as env:
-        _, info = env.reset(seed=config.seed)
-        env.safety.world.clearance(env.arm.q)  # places the parts
-        figure = Figure((14, 5.6), layout="constrained")
-        for axes, (title, view) in zip(figure.subplots(1, 3), _VIEWS.items(), strict=True):
-            _draw_bodies(axes, env, view)
-            _draw_task(axes, config, info["tip"], info["goal"], view)
-            axes.set(title=title, xlabel=f"{'xyz'[view[0]]} (m)", ylabel=f"{'xyz'[view[1]]} (m)")
+class Setting(NamedTuple):
+    """What there is to draw beside the bodies. A task that cannot begin has less of it."""
+
+    q: Array
+    start: Array | None
+    goal: Array | None
+    survey: RegionSurvey | None
+    overlaps: Sequence[Clearance]
+
+
+def scene_figure(safety: SafetyFilter, setting: Setting) -> Figure:
+    safety.world.clearance(setting.q)  # places the parts
+    figure = Figure((14, 5.8), layout="constrained")
+    for axes, (title, view) in zip(figure.subplots(1, 3), _VIEWS.items(), strict=True):
+        _draw_bodies(axes, safety, setting.overlaps, view)
+        _draw_task(axes, safety.config, setting, view)
+        axes.set(title=title, xlabel=f"{'xyz'[view[0]]} (m)", ylabel=f"{'xyz'[view[1]]} (m)")
     handles = [
         Patch(facecolor="0.88", edgecolor="0.5", label="arm (PyBullet's meshes)"),
         Patch(facecolor="none", edgecolor=BLUE, label="collision shapes"),
         Patch(facecolor=ORANGE, alpha=0.6, label="obstacles"),
     ]
+    if setting.overlaps:
+        names = list(dict.fromkeys(pair.body[:24] for pair in setting.overlaps))
+        label = as_text(f"overlap at robot.home: {', '.join(names[:4])}")
+        handles.append(Patch(facecolor="none", edgecolor=_OVERLAP, hatch="///", label=label))
     figure.legend(
-        handles=handles + axes.get_legend_handles_labels()[0], loc="outside lower center", ncols=6
+        handles=handles + axes.get_legend_handles_labels()[0], loc="outside lower center", ncols=5
     )
     return figure
 
 
-def _draw_bodies(axes: Axes, env: ReachEnv, view: list[int]) -> None:
-    config, world = env.config, env.safety.world
+def _draw_bodies(
+    axes: Axes, safety: SafetyFilter, overlaps: Sequence[Clearance], view: list[int]
+) -> None:
+    config, world = safety.config, safety.world
     state, bodies = world.state, world.bodies.view(np.recarray)
     base, parts = np.array(config.robot.base_position), int(state["parts"])
     first_obstacle = parts + (config.scene.table_height is not None)
@@ -63,6 +81,9 @@ def _draw_bodies(axes: Axes, env: ReachEnv, view: list[int]) -> None:
     axes.add_collection(
         PolyCollection(shadows[:parts], facecolors="none", edgecolors=BLUE, linewidths=0.7)
     )
+    named = {name for pair in overlaps for name in (pair.part, pair.body)}
+    marked = [shadow for name, shadow in zip(world.names, shadows, strict=True) if name in named]
+    axes.add_collection(PolyCollection(marked, facecolors="none", edgecolors=_OVERLAP, hatch="///"))
     if len(obstacles) <= _MOST_NAMES and view == [0, 1]:
         for name, shadow in zip(world.names[first_obstacle:], obstacles, strict=True):
             top = shadow[:, 0].mean(), shadow[:, 1].max()
@@ -75,16 +96,25 @@ def _draw_bodies(axes: Axes, env: ReachEnv, view: list[int]) -> None:
     axes.set(xlim=middle[0] + (-half, half), ylim=middle[1] + (-half, half), aspect="equal")
 
 
-def _draw_task(axes: Axes, config: Config, start: Array, goal: Array, view: list[int]) -> None:
+def _draw_task(axes: Axes, config: Config, setting: Setting, view: list[int]) -> None:
     task = config.task
-    if "random" in (task.start, task.goal):
+    if survey := setting.survey:
         low, high = np.array(task.region_low)[view], np.array(task.region_high)[view]
         region = Rectangle(tuple(low), *(high - low), fill=False, linestyle="--", color=GREEN)
         region.set_label("region of random points")
         axes.add_patch(region)
+        for points, marker, colour, word in (
+            (survey.accepted, ".", GREEN, "accepted"),
+            (survey.rejected, "x", PURPLE, "rejected"),
+        ):
+            share = len(points) / (len(survey.accepted) + len(survey.rejected))
+            label = f"{word} points, {share:.0%}"
+            axes.plot(*points[:, view].T, marker, color=colour, markersize=3.5, label=label)
     for point, name, marker, colour, size in (
-        (start, "start", "o", "white", 7),
-        (goal, "goal", "*", GREEN, 14),
+        (setting.start, "start", "o", "white", 7),
+        (setting.goal, "goal", "*", GREEN, 14),
     ):
+        if point is None:
+            continue
         label = f"a random {name}" if getattr(task, name) == "random" else name
         axes.plot(*point[view], marker, color=colour, mec="black", markersize=size, label=label)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import av
 from av.filter import Graph
@@ -22,7 +22,7 @@ _GIF_COLOURS = 64
 
 
 @contextmanager
-def open_video(path: Path, frames_per_second: float) -> Iterator["Video"]:
+def open_video(path: Path, frames_per_second: float) -> Iterator[Video]:
     """The video takes the place of `path` only once it is whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with (
@@ -37,7 +37,9 @@ class Video:
         codec, pixels, options = FORMATS[suffix]
         self._rate = Fraction(frames_per_second).limit_denominator(1000)
         self._file = av.open(file, "w", suffix.lstrip("."))
-        self._stream: Any = self._file.add_stream(codec, self._rate, options, pix_fmt=pixels)
+        self._stream: Any = self._file.add_stream(codec, self._rate, options)
+        self._codec = cast("av.VideoCodecContext", self._stream.codec_context)
+        self._codec.pix_fmt = pixels
         self._filters: Graph | None = None
         self._count = 0
 
@@ -63,12 +65,12 @@ class Video:
                 self._file.mux(self._stream.encode(filters.pull()))
 
     def _prepare(self, first: av.VideoFrame) -> Graph:
-        stream, graph = self._stream, Graph()
-        stream.width, stream.height = first.width, first.height
+        codec, graph = self._codec, Graph()
+        codec.width, codec.height = first.width, first.height
         last = graph.add_buffer(
             None, first.width, first.height, first.format, None, first.time_base
         )
-        if stream.pix_fmt == "pal8":
+        if codec.pix_fmt == "pal8":
             # The first frame chooses the colours, so that no frame has to wait for the last.
             split, use = graph.add("split"), graph.add("paletteuse", "dither=none")
             trim = graph.add("trim", "end_frame=1")

@@ -1,6 +1,7 @@
 """Writes files so that a reader, or a crash, never meets half of one."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,3 +34,9 @@ def sync(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def keep_damaged(path: Path) -> None:
+    """Copy a file that is about to be rebuilt, as a person may read more from it than we can."""
+    if path.is_file():
+        shutil.copyfile(path, path.with_name(f"{path.name}.damaged"))

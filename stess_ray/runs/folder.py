@@ -1,11 +1,12 @@
 """The layout of a run folder (docs/runs.md), and reading one."""
 
-import csv
 import json
+import logging
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import asdict
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -13,14 +14,21 @@ from typing import Any
 
 import numpy as np
 from filelock import FileLock, Timeout
+from pydantic import TypeAdapter, ValidationError
 
 from stess_ray.arrays import Array
-from stess_ray.config import Config, ConfigError, dump_config, load_config
+from stess_ray.config import Config, ConfigError, dump_config
 from stess_ray.config.documents import read_text
-from stess_ray.runs.checkpoints import Checkpoint
+from stess_ray.config.loading import load_stored_config
+from stess_ray.exchange import State
+from stess_ray.runs.checkpoints import Checkpoint, LaterFormat, require_known_format
 from stess_ray.runs.files import write_atomically
 from stess_ray.runs.states import StateFiles
-from stess_ray.runs.summary import Summary
+from stess_ray.runs.summary import Summary, rank, without_nan
+from stess_ray.runs.table import read_rows
+
+_log = logging.getLogger(__name__)
+_ALWAYS_IN_A_SUMMARY = {"format", "state", "episodes", "env_steps", "contacts", "wall_s", "final"}
 
 EVALUATION_COLUMNS = (
     *("episode", "env_steps", "wall_s"),
@@ -33,6 +41,8 @@ EPISODE_COLUMNS = (
 
 
 class RunFolder:
+    """Reading never writes. What is damaged is taken from the checkpoint, or skipped, and named."""
+
     def __init__(self, path: str | PathLike[str]) -> None:
         self.path = Path(path)
         self.config_file, self.summary_file = self.path / "config.yaml", self.path / "summary.json"
@@ -40,17 +50,20 @@ class RunFolder:
         self.episodes_file = self.path / "episodes.csv"
         self.tensorboard, self.checkpoints = self.path / "tensorboard", self.path / "checkpoints"
         self.latest_policy = self.checkpoints / "policy.npz"
+        self.best_policy = self.checkpoints / "best.npz"
         self.states = StateFiles(self.checkpoints)
+        self.damaged: set[Path] = set()
+        """Of the summary and the configuration, those that were taken from the checkpoint."""
 
     @classmethod
-    def open(cls, path: str | PathLike[str]) -> "RunFolder":
+    def open(cls, path: str | PathLike[str]) -> RunFolder:
         folder = cls(path)
         if not folder.exists():
             raise ConfigError(f"{path}: not a run folder, as it has no summary.json")
         return folder
 
     def exists(self) -> bool:
-        return self.summary_file.is_file()
+        return self.summary_file.is_file() or bool(self.states.files())
 
     def require_unused(self) -> None:
         if self.exists():
@@ -96,38 +109,88 @@ class RunFolder:
     def snapshots(self) -> list[Path]:
         return sorted(self.checkpoints.glob("episode-*.npz"))
 
-    def checkpoint(self) -> Checkpoint:
-        return Checkpoint.load(self.latest_policy)
+    def read_snapshots(self, paths: Iterable[Path]) -> Iterator[Checkpoint]:
+        for path in paths:
+            try:
+                yield Checkpoint.load(path)
+            except LaterFormat:
+                raise
+            except ConfigError as error:
+                _log.warning("%s; skipping it", error)
+
+    def best_snapshot(self) -> tuple[Checkpoint, dict[str, float | None]] | None:
+        """With its evaluation. It stands in where no best policy was kept."""
+        columns = self.evaluations
+        rows = [
+            without_nan({name: float(columns[name][row]) for name in EVALUATION_COLUMNS[3:]})
+            for row in range(len(columns["episode"]))
+        ]
+        by_file = dict(zip(map(self.snapshot, columns["episode"].astype(int)), rows, strict=True))
+        ranked = sorted(filter(Path.exists, by_file), key=lambda file: (rank(by_file[file]), file))
+        for best in self.read_snapshots(reversed(ranked)):
+            return best, by_file[self.snapshot(best.episode)] | {"episode": best.episode}
+        return None
 
     @cached_property
     def config(self) -> Config:
-        return load_config(self.config_file)
+        is_old = self.summary["format"] < 3
+        try:
+            return load_stored_config(self.config_file, drop_offset=is_old)
+        except ConfigError as error:
+            settings = self._saved(self.config_file, error)["config"]
+            settings["scene"].pop("offset")
+            return Config.model_validate(settings)
 
     @cached_property
     def summary(self) -> dict[str, Any]:
         try:
-            return json.loads(read_text(self.summary_file))
-        except json.JSONDecodeError as error:
-            raise ConfigError(f"{self.summary_file}: {error}") from None
+            return _read_summary(self.summary_file)
+        except LaterFormat:
+            raise
+        except ConfigError as error:
+            saved = self._saved(self.summary_file, error)
+        summary, train = Summary(**saved["summary"]), Config.model_validate(saved["config"]).train
+        is_evaluated = saved["last_evaluated"] == [summary.env_steps, summary.updates]
+        is_over = is_evaluated and train.progress(summary) == 1
+        return asdict(summary) | {"state": "finished" if is_over else "interrupted"}
 
     @cached_property
     def evaluations(self) -> dict[str, Array]:
-        return _read_columns(self.evaluations_file, EVALUATION_COLUMNS)
+        rows, _ = read_rows(self.evaluations_file, EVALUATION_COLUMNS)
+        if not rows and (final := self.summary["final"]):
+            last = self.summary | final | {"episode": self.summary["episodes"]}
+            rows = [[last[name] for name in EVALUATION_COLUMNS]]
+        return _by_column(rows, EVALUATION_COLUMNS)
 
     @cached_property
     def episodes(self) -> dict[str, Array]:
-        return _read_columns(self.episodes_file, EPISODE_COLUMNS)
+        return _by_column(read_rows(self.episodes_file, EPISODE_COLUMNS)[0], EPISODE_COLUMNS)
+
+    def _saved(self, damaged: Path, error: ConfigError) -> State:
+        if not (saved := self.states.load()):
+            raise error
+        _log.warning("%s; using the checkpoint's copy instead", error)
+        self.damaged.add(damaged)
+        return saved
 
 
-def _read_columns(path: Path, names: tuple[str, ...]) -> dict[str, Array]:
+def _read_summary(path: Path) -> dict[str, Any]:
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            rows = [row for row in csv.DictReader(file) if any(row.values())]
-        return {name: np.array([float(row[name] or "nan") for row in rows]) for name in names}
-    except KeyError as error:
-        raise ConfigError(f"{path}: the column {error} is missing") from None
-    except (OSError, ValueError) as error:
-        raise ConfigError(f"{path}: {error}") from None
+        summary = json.loads(read_text(path))
+        if not (isinstance(summary, dict) and isinstance(summary.get("format"), int)):
+            raise ConfigError(f"{path}: not the summary of a run")
+        require_known_format(path, summary["format"])
+        if missing := _ALWAYS_IN_A_SUMMARY - summary.keys():
+            raise ConfigError(f"{path}: the key {min(missing)!r} is missing")
+        return asdict(TypeAdapter(Summary).validate_python(summary))
+    except json.JSONDecodeError as error:
+        raise ConfigError(f"{path}: not readable ({error})") from None
+    except ValidationError as error:
+        raise ConfigError(f"{path}: {error.errors()[0]['loc'][0]!r} is not readable") from None
+
+
+def _by_column(rows: list[list[float]], names: tuple[str, ...]) -> dict[str, Array]:
+    return dict(zip(names, np.array(rows, float).reshape(-1, len(names)).T, strict=True))
 
 
 def find_runs(paths: Iterable[Path]) -> list[RunFolder]:
@@ -135,11 +198,12 @@ def find_runs(paths: Iterable[Path]) -> list[RunFolder]:
     runs: dict[Path, RunFolder] = {}
     for path in paths:
         found = [
-            summary.parent
-            for summary in sorted(path.rglob("summary.json"))
-            if not any(part.startswith(".") for part in summary.relative_to(path).parts)
+            RunFolder(folder)
+            for folder in sorted({path, *path.rglob("*/")})
+            if not any(part.startswith(".") for part in folder.relative_to(path).parts)
+            and RunFolder(folder).exists()
         ]
         if not found:
             raise ConfigError(f"{path}: holds no run; a run folder has a summary.json")
-        runs |= {folder.resolve(): RunFolder(folder) for folder in found}
+        runs |= {run.path.resolve(): run for run in found}
     return list(runs.values())

@@ -2,8 +2,10 @@
 
 import math
 import time
+from collections import deque
 from collections.abc import Callable
 from dataclasses import asdict
+from statistics import fmean
 from typing import NamedTuple
 
 from stess_ray.config import Config
@@ -13,12 +15,13 @@ from stess_ray.runs.board import Board
 from stess_ray.runs.checkpoints import Checkpoint
 from stess_ray.runs.files import sync, write_atomically
 from stess_ray.runs.folder import EPISODE_COLUMNS, EVALUATION_COLUMNS, RunFolder
-from stess_ray.runs.summary import Summary
+from stess_ray.runs.summary import Summary, rank, without_nan
 from stess_ray.runs.table import Table
 
 FIRST_GUEST = 1024
 """In episodes.csv, the number of the first actor that joined by itself."""
 _RATE_SECONDS = 1.0
+_RECENT = 20  # training episodes
 _CHECKPOINT_SHARE = 0.05  # of the time, at most
 
 Painter = Callable[[Checkpoint], dict[str, bytes]]
@@ -41,13 +44,17 @@ class Recorder:
         summary = self.summary = Summary(**saved.get("summary", {}))
         summary.state, summary.format = "running", FORMAT_VERSION
         rows = saved.get("rows", {"episodes": 0, "evaluations": 0})
-        self._episodes = Table(folder.episodes_file, EPISODE_COLUMNS, rows["episodes"])
-        self._evaluations = Table(folder.evaluations_file, EVALUATION_COLUMNS, rows["evaluations"])
+        self._episodes, self._evaluations = open_tables(folder, rows, summary.env_steps)
+        columns = [EPISODE_COLUMNS.index(name) for name in ("success", "return")]
+        earlier = [[row[column] for column in columns] for row in self._episodes.kept[-_RECENT:]]
+        self._recent = deque(earlier, maxlen=_RECENT)
         self._last_evaluated = saved.get("last_evaluated")
         folder.checkpoints.mkdir(exist_ok=True)
         for snapshot in folder.snapshots():
             if snapshot > folder.snapshot(summary.episodes):
                 snapshot.unlink()
+        self._best: Checkpoint | None = None
+        self._restore_best(saved)
         self._board = Board(folder.tensorboard, summary.env_steps + 1 if "rows" in saved else 0)
         self._began = time.monotonic() - summary.wall_s
         self._next_checkpoint = time.monotonic() + config.train.checkpoint_seconds
@@ -60,13 +67,15 @@ class Recorder:
         return Moment(self.summary.episodes, self.summary.env_steps, time.monotonic() - self._began)
 
     def collected(
-        self, actor: int | str, steps: int, episode: Episode | None, version: int
+        self, actor: int | str, steps: int, episode: Episode | None, version: int, clearance: float
     ) -> None:
         """An actor took `steps` with weights of `version`, and perhaps ended an episode.
 
-        A guest is known by its label, and any other actor by its number.
+        A guest is known by its label, and any other actor by its number. `clearance` is the least
+        that the actor has seen, so that an episode that never ends counts too.
         """
         summary = self.summary
+        self._came_within(clearance)
         summary.env_steps += steps
         self._count_replay()
         self._lag = max(self._lag, summary.updates - version)
@@ -83,12 +92,9 @@ class Recorder:
 
     def audited(self, episodes: list[Episode]) -> None:
         """Every episode counts for safety, also one that is on no curve."""
-        summary = self.summary
         for episode in episodes:
-            summary.contacts += episode.contacts > 0
-            least = math.inf if summary.least_clearance is None else summary.least_clearance
-            if episode.clearance < least:
-                summary.least_clearance = episode.clearance
+            self.summary.contacts += episode.contacts > 0
+            self._came_within(episode.clearance)
 
     def lost(self, steps: int = 0, updates: int = 0, worker: str | None = None) -> None:
         summary = self.summary
@@ -105,7 +111,7 @@ class Recorder:
 
     def compared(self, straight_line: Evaluation | None) -> None:
         if straight_line:
-            self.summary.straight_line = _without_nan(straight_line.figures())
+            self.summary.straight_line = without_nan(straight_line.figures())
 
     @property
     def has_evaluated(self) -> bool:
@@ -118,13 +124,16 @@ class Recorder:
 
     def evaluated(self, at: Moment, weights: Weights, evaluation: Evaluation, last: bool) -> None:
         figures, number = evaluation.figures(), self._evaluations.rows
-        self.summary.final = _without_nan(figures)
+        final = self.summary.final = without_nan(figures)
         self._last_evaluated = [at.env_steps, weights.version]
         self.audited(evaluation.episodes)
         self._evaluations.append([*at, *figures.values()])
         self._board.scalars("eval", figures, at.env_steps)
 
         checkpoint = self.keep(weights, at.episode, evaluation)
+        if self.summary.best is None or rank(final) >= rank(self.summary.best):
+            self._best, self.summary.best = checkpoint, final | {"episode": at.episode}
+            checkpoint.save(self.folder.best_policy)
         # Ever sparser, so that a long run's snapshots and pictures grow only as a logarithm.
         if last or number % 2 ** max(number.bit_length() - 5, 0) == 0:
             checkpoint.save(self.folder.snapshot(at.episode))
@@ -134,7 +143,7 @@ class Recorder:
         self._save_summary()
 
     def keep(self, weights: Weights, episode: int, evaluation: Evaluation | None) -> Checkpoint:
-        """Save the weights as the run's policy."""
+        """Save the weights as the run's last policy."""
         low, high = self._spaces.action_low, self._spaces.action_high
         checkpoint = Checkpoint(episode, weights, low, high, evaluation.paths if evaluation else [])
         checkpoint.save(self.folder.latest_policy)
@@ -156,6 +165,7 @@ class Recorder:
             "summary": asdict(self.summary) | counters,
             "rows": {name: table.rows for name, table in tables.items()},
             "last_evaluated": self._last_evaluated,
+            "best": self._best and self._best.as_arrays(),
         }
         self.folder.states.save(parts | own)
         self.summary.checkpoints += 1
@@ -169,6 +179,21 @@ class Recorder:
             self._write_rates()
         finally:
             self._board.close()
+
+    def _restore_best(self, saved: State) -> None:
+        if saved.get("best"):
+            self._best = Checkpoint.from_arrays(saved["best"])
+        elif "rows" in saved and "best" not in saved:  # of format 2
+            self._best, self.summary.best = self.folder.best_snapshot() or (None, None)
+        if self._best:
+            self._best.save(self.folder.best_policy)
+        else:
+            self.folder.best_policy.unlink(missing_ok=True)
+
+    def _came_within(self, clearance: float) -> None:
+        least = self.summary.least_clearance
+        if clearance < (math.inf if least is None else least):
+            self.summary.least_clearance = clearance
 
     def _count_replay(self) -> None:
         stored = self.summary.env_steps - self.summary.lost_steps
@@ -184,6 +209,10 @@ class Recorder:
             "intervened": episode.blocked_steps / episode.steps,
             "clearance": episode.clearance,
         }
+        success = math.nan if episode.success is None else episode.success
+        self._recent.append([success, episode.total_reward])
+        successes, returns = (fmean(column) for column in zip(*self._recent, strict=True))
+        summary.recent = without_nan({"success_rate": successes, "return_mean": round(returns, 3)})
         self._board.scalars("train", figures, summary.env_steps)
         if isinstance(actor, str):
             self._board.scalars(f"guest-{actor}", figures, summary.env_steps)
@@ -213,5 +242,9 @@ class Recorder:
         write_atomically(self.folder.summary_file, self.summary.as_json())
 
 
-def _without_nan(figures: dict[str, float]) -> dict[str, float | None]:
-    return {name: None if math.isnan(value) else value for name, value in figures.items()}
+def open_tables(folder: RunFolder, rows: dict[str, int], env_steps: int) -> tuple[Table, Table]:
+    """The episodes and the evaluations, cut back to a checkpoint's `rows` and `env_steps`."""
+    return (
+        Table(folder.episodes_file, EPISODE_COLUMNS, rows["episodes"], env_steps),
+        Table(folder.evaluations_file, EVALUATION_COLUMNS, rows["evaluations"], env_steps),
+    )

@@ -26,7 +26,7 @@ class StateFiles:
         self._newest_whole: Path | None = None
 
     def save(self, state: State) -> None:
-        older = self._files()
+        older = self.files()
         number = int(older[-1].stem.removeprefix("state-")) + 1 if older else 1
         path = self._folder / f"state-{number:07d}.npz"
         with replacing(path) as file:
@@ -38,7 +38,7 @@ class StateFiles:
 
     def load(self) -> State:
         """The newest whole state, or an empty one if none was saved."""
-        files = self._files()
+        files = self.files()
         for path in reversed(files):
             with path.open("rb") as file:
                 try:
@@ -53,7 +53,7 @@ class StateFiles:
             raise ConfigError(f"{self._folder}: every checkpoint is damaged")
         return {}
 
-    def _files(self) -> list[Path]:
+    def files(self) -> list[Path]:
         return sorted(self._folder.glob(f"state-{'[0-9]' * 7}.npz"))
 
 

@@ -1,6 +1,8 @@
 """What summary.json holds."""
 
 import json
+import math
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -24,6 +26,10 @@ class Summary:
     least_clearance: float | None = None
     wall_s: float = 0.0
     final: dict[str, float | None] | None = None
+    best: dict[str, Any] | None = None
+    """The best evaluation, with its `episode`."""
+    recent: dict[str, float | None] | None = None
+    """`success_rate` and `return_mean` of the latest training episodes, which have noise."""
     straight_line: dict[str, float | None] | None = None
     checkpoints: int = 0
     lost_steps: int = 0
@@ -36,3 +42,13 @@ class Summary:
 
     def as_json(self) -> bytes:
         return json.dumps(asdict(self), indent=2).encode()
+
+
+def rank(figures: Mapping[str, float | None]) -> tuple[float, float]:
+    """Evaluations are compared by their success rate, and then by their return."""
+    success, mean = (figures[name] for name in ("success_rate", "return_mean"))
+    return success or 0.0, -math.inf if mean is None else mean
+
+
+def without_nan(figures: Mapping[str, float]) -> dict[str, float | None]:
+    return {name: None if math.isnan(value) else value for name, value in figures.items()}

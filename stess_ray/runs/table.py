@@ -1,25 +1,83 @@
 """A CSV file of numbers that grows by rows, and can go back to a checkpoint."""
 
-from collections.abc import Iterable
+import csv
+import logging
+import math
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from stess_ray.runs.files import write_atomically
+from stess_ray.runs.files import keep_damaged, write_atomically
+
+_log = logging.getLogger(__name__)
+
+type Row = list[float]
+
+
+def read_rows(path: Path, columns: Sequence[str]) -> tuple[list[Row], bool]:
+    """The rows that can be read, and whether that is all of them. It warns of the others."""
+    try:
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        _log.warning("%s: %s; its rows are skipped", path, error.strerror)
+        return [], False
+    lines = [(n, line) for n, line in enumerate(text.split("\n"), start=1) if line.strip(" \t,")]
+    header = _cells(lines[0][1]) if lines else []
+    has_header = set(header) >= set(columns)
+    names = header if has_header else list(columns)
+    places = [names.index(column) for column in columns]
+
+    rows, damaged = [], [] if lines else [1]
+    for number, line in lines[has_header:]:
+        row = _row(_cells(line), places, len(names))
+        if row:
+            rows.append(row)
+        else:
+            damaged.append(number)
+    if damaged:
+        more = f" and {len(damaged) - 1} more" * (len(damaged) > 1)
+        _log.warning("%s is damaged; skipping line %d%s", path, damaged[0], more)
+    elif not text.endswith("\n"):
+        _log.warning("%s ends in mid-line, so its last number may be cut short", path)
+    return rows, not damaged
+
+
+def _cells(line: str) -> list[str]:
+    try:
+        return [cell.strip() for cell in next(csv.reader([line]))]
+    except csv.Error:
+        return []
+
+
+def _row(cells: list[str], places: list[int], width: int) -> Row | None:
+    """Every table begins with the episode, the steps and the time, which are never missing."""
+    try:
+        row = [float(cells[place] or "nan") for place in places] if len(cells) == width else None
+    except ValueError:
+        return None
+    return row if row and math.isfinite(sum(row[:3])) else None
 
 
 class Table:
-    def __init__(self, path: Path, columns: Iterable[str], rows: int) -> None:
-        """Keeps the first `rows` rows that the file has."""
+    def __init__(self, path: Path, columns: Sequence[str], rows: int, env_steps: int) -> None:
+        """Keeps the first `rows` rows that can be read, if they are within `env_steps`."""
         self.path = path
-        lines = path.read_bytes().split()[1 : 1 + rows] if rows and path.exists() else []
-        self.rows = len(lines)
-        write_atomically(path, b"\n".join([",".join(columns).encode(), *lines, b""]))
+        found, is_whole = read_rows(path, columns) if rows else ([], True)
+        if not is_whole:
+            keep_damaged(path)
+        self.kept = [row for row in found[:rows] if row[columns.index("env_steps")] <= env_steps]
+        self.rows = len(self.kept)
+        write_atomically(path, "".join([",".join(columns), "\n", *map(_line, self.kept)]).encode())
 
     def append(self, values: Iterable[float | None]) -> None:
-        def cell(value: float | None) -> str:
-            if isinstance(value, float):
-                return f"{value:.8g}"
-            return "nan" if value is None else str(value)
-
         with self.path.open("a", encoding="utf-8") as file:
-            file.write(",".join(map(cell, values)) + "\n")
+            file.write(_line(values))
         self.rows += 1
+
+
+def _line(values: Iterable[float | None]) -> str:
+    def cell(value: float | None) -> str:
+        if value is None:
+            return "nan"
+        return str(int(value)) if float(value).is_integer() else f"{value:.8g}"
+
+    return ",".join(map(cell, values)) + "\n"

@@ -12,7 +12,7 @@ from stess_ray.exchange import State
 from stess_ray.replay import Replay
 from stess_ray.runs.recorder import Recorder
 from stess_ray.runtime import shared
-from stess_ray.runtime.shared import Candidate, allowance, evaluation_due, progress
+from stess_ray.runtime.shared import Candidate, EvaluationSchedule, allowance
 
 
 class LocalRuntime:
@@ -41,12 +41,13 @@ class LocalRuntime:
             self._evaluate(recorder)
         self._learn(recorder)
 
-        while progress(train, summary) < 1 and keep_going():
-            if self._explore(recorder) and evaluation_due(train, summary):
+        schedule = EvaluationSchedule(train, summary)
+        while train.progress(summary) < 1 and keep_going():
+            if self._explore(recorder) and schedule.is_due(summary):
                 self._evaluate(recorder)
             if recorder.checkpoint_due:
                 self._checkpoint(recorder)
-        finished = progress(train, summary) == 1
+        finished = train.progress(summary) == 1
         if finished and not recorder.is_evaluated:
             self._evaluate(recorder, last=True)
         self._stop(recorder)
@@ -64,17 +65,17 @@ class LocalRuntime:
                 steps, episode = actor.step(replay, self._board, most_steps, summary.episodes)
             except BaseException:  # a real arm's steps are too dear to lose
                 stored = replay.limiter.transitions - summary.env_steps
-                recorder.collected(0, stored, None, actor.version)
+                recorder.collected(0, stored, None, actor.version, actor.clearance)
                 self._stop(recorder)
                 raise
-            recorder.collected(0, steps, episode, actor.version)
+            recorder.collected(0, steps, episode, actor.version, actor.clearance)
             self._learn(recorder)
             if episode:
                 return True
         return False
 
     def _learn(self, recorder: Recorder) -> None:
-        spent = progress(self._train, recorder.summary)
+        spent = self._train.progress(recorder.summary)
         while (batches := self._replay.sample(shared.BATCHES_PER_CALL)) is not None:
             recorder.learned(self._learner.step(batches, spent))
         if self._learner.updates != self._board.latest.version:

@@ -1,9 +1,9 @@
 """What both runtimes decide in the same way."""
 
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple
 
 from stess_ray.config import Config
-from stess_ray.config.schema import Train
+from stess_ray.config.schema import Counters, Train
 from stess_ray.exchange import Spaces, State, Weights
 from stess_ray.runs.recorder import FIRST_GUEST, Moment
 
@@ -11,11 +11,6 @@ if TYPE_CHECKING:
     from stess_ray.learner import Learner
 
 BATCHES_PER_CALL = 32
-
-
-class Counters(Protocol):
-    episodes: int
-    env_steps: int
 
 
 class Candidate(NamedTuple):
@@ -35,24 +30,28 @@ class WeightBoard:
         return self.latest if self.latest.version != version else None
 
 
-def progress(train: Train, done: Counters) -> float:
-    """The share of the budget that is spent."""
-    if train.steps:
-        return min(done.env_steps / train.steps, 1)
-    assert train.episodes
-    return min(done.episodes / train.episodes, 1)
-
-
 def allowance(train: Train, done: Counters, max_steps: int) -> int:
     """The steps that an actor may take next."""
-    if progress(train, done) == 1:
+    if train.progress(done) == 1:
         return 0
     return min(max_steps, train.steps - done.env_steps) if train.steps else max_steps
 
 
-def evaluation_due(train: Train, done: Counters) -> bool:
-    """After an episode. The last evaluation is not due until the learner has caught up."""
-    return done.episodes % train.eval_every == 0 and progress(train, done) < 1
+class EvaluationSchedule:
+    """Every `eval_every` episodes, and in each of `min_evaluations` equal parts of the budget."""
+
+    def __init__(self, train: Train, done: Counters) -> None:
+        self._train = train
+        self._parts_spent = self._count_parts(done)
+
+    def is_due(self, done: Counters) -> bool:
+        """Ask after each episode. The last evaluation waits until the learner has caught up."""
+        before, self._parts_spent = self._parts_spent, self._count_parts(done)
+        due = done.episodes % self._train.eval_every == 0 or self._parts_spent > before
+        return due and self._train.progress(done) < 1
+
+    def _count_parts(self, done: Counters) -> int:
+        return int(self._train.progress(done) * self._train.min_evaluations)
 
 
 def actor_stream(index: int, env_steps: int) -> int:
@@ -67,7 +66,7 @@ def waiting_candidates(start: State) -> list[Candidate]:
     ]
 
 
-def make_learner(config: Config, spaces: Spaces, start: State) -> "Learner":
+def make_learner(config: Config, spaces: Spaces, start: State) -> Learner:
     from stess_ray.learner import Learner  # only the process that learns loads torch
 
     learner = Learner(config.learner, spaces, config.seed)

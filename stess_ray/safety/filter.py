@@ -1,6 +1,7 @@
 """The safety filter: joint state and a proposed action in, safe joint accelerations out."""
 
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
@@ -14,12 +15,13 @@ from stess_ray.config.schema import Filter
 from stess_ray.config.tasks import Action, AnyTask, Task
 from stess_ray.panda import CONTROL_DT, JOINTS
 from stess_ray.safety import tick
-from stess_ray.safety.terms import install_stack
+from stess_ray.safety.terms import TERM, install_stack
 from stess_ray.safety.world import World, as_joints
 
 _NO_SOLUTION = np.full(JOINTS, np.nan)
 _ELBOW_ROOM = 1e-5  # around frozen slacks, so that the last solve has an interior
 _MISSED_BEYOND = 1e-3
+_VIEWS = ("_state", "_ddq", "_problem", "_describe")  # a copy makes its own
 
 _STATUS = {
     tick.OK: "ok",
@@ -56,6 +58,7 @@ class SafetyFilter:
     """Call `step` once per `control_dt`. It needs no simulator, and works with any policy."""
 
     control_dt = CONTROL_DT
+    _terms: Array
 
     def __init__(self, config: Config) -> None:
         if config.gymnasium:
@@ -66,14 +69,25 @@ class SafetyFilter:
         self.move_obstacle = self.world.move_obstacle
         self.remove_obstacle = self.world.remove_obstacle
 
-        state = self._state = self.world.state
+        state = self.world.state
         state["margin"], state["max_speed"] = config.filter.margin, config.task.max_speed
         state["action_size"] = config.task.dimensions
         self._idle_action = np.zeros(config.task.dimensions)
-        self._ddq = state["ddq"]
-        self._problem = lru_cache(None)(self._problem_views)
+        self._make_views()
         self.set_stack(config.filter.tasks)
         self.reset()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in _VIEWS}
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        vars(self).update(fields)
+        self._terms, self._idle_action = self._terms.astype(TERM), self._idle_action.copy()
+        self._make_views()
+
+    def __copy__(self) -> Self:
+        """Two filters that shared one state would spoil each other's proofs."""
+        return deepcopy(self)
 
     @classmethod
     def from_config(cls, config: ConfigSource, overrides: Sequence[str] = ()) -> Self:
@@ -98,10 +112,10 @@ class SafetyFilter:
         return Command(self._ddq.copy(), status, blocked_by)
 
     def reset(self) -> None:
-        """Forget warm starts, so that what follows does not depend on what came before."""
+        """With the arm at rest, forget the past, so that what follows does not depend on it."""
         self._solver = hiqp.make_backend(self.config.filter.solver)
         self._state["next_dq"] = 0
-        self.world.forget_axes()
+        self.world.forget_pairs()
 
     @property
     def tasks(self) -> Mapping[str, AnyTask]:
@@ -115,7 +129,7 @@ class SafetyFilter:
         self.is_action = np.array([isinstance(task, Action) and task.enabled for task in stack])
         self.steady_gains = np.array([t.kp / t.kd if isinstance(t, Task) else 0 for t in stack])
         """For each task kp / kd: in steady motion, e' = -(kp / kd) e."""
-        self._describe = lru_cache(4096)(self._put_in_words)
+        self._describe.cache_clear()
 
     def set_task(self, name: str, task: AnyTask | Mapping[str, Any] | None) -> None:
         """Add or replace a task, written as in `filter.tasks`. None removes it."""
@@ -148,6 +162,12 @@ class SafetyFilter:
             raise ValueError(f"expected {len(self._idle_action)} action values, got {action.shape}")
         world, q, dq = self.world, as_joints(q), as_joints(dq)
         return tick.prepare(world.states, self._terms, world.bodies, world.pairs, q, dq, action)
+
+    def _make_views(self) -> None:
+        self._state = self.world.state
+        self._ddq = self._state["ddq"]
+        self._problem = lru_cache(None)(self._problem_views)
+        self._describe = lru_cache(4096)(self._put_in_words)
 
     def _problem_views(self, count: int) -> tuple[Array, Array, Array, Array, Array]:
         state = self._state

@@ -10,14 +10,14 @@ from stess_ray.arrays import Array
 from stess_ray.config.schema import Robot
 from stess_ray.jit import Record
 from stess_ray.scene.bodies import BODY, CYLINDER, HULL
+from stess_ray.scene.links import base_pose
 
 _HULLS = json.loads(Path(__file__).with_name("hulls.json").read_text())
 
 
 def install_robot(state: Record, robot: Robot) -> Array:
     """Write the robot into the state, and return its parts as bodies."""
-    cos, sin = np.cos(robot.base_yaw), np.sin(robot.base_yaw)
-    state["poses"][0] = (cos, sin, 0), (-sin, cos, 0), (0, 0, 1), robot.base_position
+    state["poses"][0] = base_pose(robot.base_position, robot.base_yaw)
     state["tip_offset"] = 0, 0, panda.TIP_OFFSET[robot.tool]
 
     names = panda.part_names(robot.tool)

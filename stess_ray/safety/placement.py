@@ -1,94 +1,146 @@
 """Finds joint positions that put the tip somewhere, with the stack's tasks met and the arm free."""
 
+import math
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from stess_ray import panda
 from stess_ray.arrays import Array
-from stess_ray.config import Config, tasks
+from stess_ray.config import tasks
 from stess_ray.safety.filter import SafetyFilter
-from stess_ray.safety.queries import newton_step
+from stess_ray.safety.inverse_kinematics import TOLERANCE, search_pose
+from stess_ray.safety.terms import pack_terms
 
-_LIMIT_MARGIN = 0.006  # rad; just inside where the joint limits start to push
-_LOWEST, _HIGHEST = panda.LOWER + _LIMIT_MARGIN, panda.UPPER - _LIMIT_MARGIN
-_ITERATIONS = 60
-_SWIVELS = (0.0, 0.6, -0.6, 1.2, -1.2)  # rad of joint 3, which swings the elbow aside
+_SEEDS = 40
+_SEED_SPREAD = np.array([0.4, 0.5, 0.8, 0.5, 1.3, 0.9, 1.3])  # rad, around robot.home
+_PULLS = 30
+_HOLDS_WITHIN = 1e-3  # m or rad; beyond this the filter says `recovering`
+_TIP = tasks.Tracking(priority=1, target=(0, 0, 0))  # first among the terms
 
 
-class PlacementError(ValueError):
-    """No pose was found. The message says what is in the way."""
+class Obstruction(NamedTuple):
+    """Why no pose was found. With neither tasks nor a body, the point is out of reach."""
+
+    tasks: tuple[str, ...] = ()
+    """Without these, there would be one."""
+    body: str = ""
+    """What is most in the way."""
+
+    def __str__(self) -> str:
+        named = f"the task{'s' * (len(self.tasks) > 1)} {' and '.join(map(repr, self.tasks))}"
+        if not self.body:
+            return f"ruled out by {named}" if self.tasks else "out of reach"
+        return f"blocked by {self.body!r}" + f" under {named}" * bool(self.tasks)
+
+
+class _Attempt(NamedTuple):
+    q: Array | None
+    body: str
 
 
 class Placer:
-    """Newton's method on the rows of the stack, toward the posture in their null space."""
+    """A local search from `robot.home` and then from other poses, which are always the same.
+
+    Only the tasks that outrank the action count, as they limit where it can take the tip. In each
+    method, a `tip` of None leaves the tip free.
+    """
 
     def __init__(self, safety: SafetyFilter) -> None:
-        self._safety = safety
-        self._stack: object = None
+        self._safety, self._home = safety, np.array(safety.config.robot.home)
+        offsets = np.random.default_rng(0).normal(0, _SEED_SPREAD, (_SEEDS - 1, panda.JOINTS))
+        self._seeds = np.clip([self._home, *(self._home + offsets)], panda.LOWER, panda.UPPER)
+        self._stack: Any = None
 
-    def place(self, tip: ArrayLike, clearance: float, thorough: bool = True) -> Array:
-        """Joints with the tip at `tip`. Unless `thorough`, only the posture's elbow is tried."""
-        problems = []
-        for swivel in _SWIVELS if thorough else _SWIVELS[:1]:
-            try:
-                q = self._solve(np.array(tip, dtype=float), swivel)
-                self.require_free(q, clearance)
-                return q
-            except PlacementError as problem:
-                problems.append(problem)
-        raise problems[0]
+    def find(self, tip: ArrayLike | None, clearance: float) -> Array | None:
+        """Any pose, or None."""
+        return self._search(tip, clearance, self._constraints()).q
 
-    def require_free(self, q: Array, clearance: float) -> None:
-        distance, part, body = self._safety.world.clearance(q, horizon=2 * clearance)
-        if distance < clearance:
-            how = "touch" if distance <= 0 else f"be only {distance * 1000:.1f} mm from"
-            raise PlacementError(f"there the arm's {part} would {how} {body!r}")
+    def place(self, tip: ArrayLike | None, clearance: float) -> Array | None:
+        """A pose to start from, as near to the posture as it can be; or None."""
+        found = self.find(tip, clearance)
+        if found is None or tip is None:
+            return found
+        state, settled = self._safety.world.state, found.copy()
+        posture = state["posture"].copy() if state["posture_gains"][0] else self._home.copy()
+        terms = self._terms(tip, self._constraints())
+        violation, *_ = self._improve(settled, terms, clearance, posture, _PULLS)
+        return settled if violation < TOLERANCE else found
 
-    def _solve(self, tip: Array, swivel: float) -> Array:
-        rows = self._geometric_filter()
-        state, config = rows.world.state, rows.config
-        q = np.array(config.robot.home)
-        posture = state["posture"].copy() if state["posture_gains"][0] else q.copy()
-        q[2] += swivel
-        posture[2] += 2 * swivel
-        at_rest, step = np.zeros((2, panda.JOINTS))
-        for iteration in range(_ITERATIONS):
-            rows.prepare(q, at_rest)
-            drift = 0.5 * (posture - q) if iteration < _ITERATIONS - 15 else at_rest
-            size, error = newton_step(rows.world.states, tip, drift, step)
-            if size < 1e-3 and error < 1e-5:
-                _require_bounds_met(rows)
-                return q
-            q = np.minimum(np.maximum(q + step * (0.5 / max(size, 0.5)), _LOWEST), _HIGHEST)
-        raise PlacementError("the arm cannot reach it with its tasks met")
+    def broken_tasks(self, q: ArrayLike) -> list[str]:
+        """The tasks that do not hold with the arm at `q`."""
+        states, broken = self._safety.monitor(q, np.zeros(panda.JOINTS)), []
+        for name in self._constraints():
+            error, sides = states[name].error, self._terms(None, [name])["side"]
+            if (np.where(sides, -sides * error, abs(error)) > _HOLDS_WITHIN).any():
+                broken.append(name)
+        return broken
 
-    def _geometric_filter(self) -> SafetyFilter:
-        """A filter without bodies, in which tracking the tip replaces the action."""
+    def explain(self, tip: ArrayLike | None, clearance: float) -> Obstruction:
+        """For a point that `find` fails on. Each task is put back in turn, to see if it is why."""
+        constraints, bare = self._constraints(), self._search(tip, clearance, ())
+        if bare.q is None:
+            in_reach = self._search(tip, 0.0, ()).q is not None
+            return Obstruction(body=bare.body if in_reach else "")
+        harmless, harmful, body = list[str](), [], ""
+        for name in constraints:
+            attempt = self._search(tip, clearance, [*harmless, name])
+            if attempt.q is not None:
+                harmless.append(name)
+                continue
+            harmful.append(name)
+            if self._search(tip, 0.0, [*harmless, name]).q is not None:
+                body = body or attempt.body
+        return Obstruction(tuple(harmful), body)
+
+    def _search(self, tip: ArrayLike | None, clearance: float, names: Collection[str]) -> _Attempt:
+        terms, seeds = self._terms(tip, names), self._seeds.copy()
+        if tip is not None:
+            seeds[1:, 0] += self._bearing(terms["origin"][0]) - self._home[0]
+        least, in_the_way = math.inf, ""
+        for q in seeds:
+            violation, body, _ = self._improve(q, terms, clearance, q, 0)
+            if violation < TOLERANCE:
+                return _Attempt(q, "")
+            if body >= 0 and violation < least:
+                least, in_the_way = violation, self._safety.world.names[body]
+        return _Attempt(None, in_the_way)
+
+    def _improve(
+        self, q: Array, terms: Array, clearance: float, posture: Array, pulls: int
+    ) -> tuple[float, int, int]:
+        world, gap = self._safety.world, clearance and clearance + TOLERANCE
+        return search_pose(world.states, terms, world.bodies, world.pairs, q, gap, posture, pulls)
+
+    def _bearing(self, tip: Array) -> float:
+        """The angle of joint 1 that faces the point."""
+        base = self._safety.world.state["poses"][0]
+        x, y, _ = base[:3] @ (tip - base[3])
+        return math.atan2(y, x)
+
+    def _constraints(self) -> dict[str, tasks.AnyTask]:
         stack = self._safety.tasks
         if stack != self._stack:
-            self._stack, self._rows = stack, SafetyFilter(_without_bodies(self._safety.config))
             actions = [task.priority for task in stack.values() if isinstance(task, tasks.Action)]
-            last = min(actions, default=1)
-            kept = {name: task for name, task in stack.items() if _constrains_the_pose(task, last)}
-            self._rows.set_stack(kept | {"": tasks.Tracking(priority=last, target=(0, 0, 0))})
-        return self._rows
+            self._stack, self._packed = stack, dict[tuple[Any, ...], Array]()
+            self._outranking: dict[str, tasks.AnyTask] = {
+                name: task
+                for name, task in stack.items()
+                if isinstance(task, tasks.RankedTask)
+                and not isinstance(task, tasks.Obstacles | tasks.SelfCollision)
+                and task.enabled
+                and task.priority < min(actions, default=1)
+            }
+        return self._outranking
 
-
-def _require_bounds_met(rows: SafetyFilter) -> None:
-    state, count = rows.world.state, rows.world.state["count"]
-    lower, upper = (state[side][panda.JOINTS :][:count] for side in ("lower", "upper"))
-    error = state["error"][:count]
-    outside = np.where(np.isinf(upper), -error, error) * (lower != upper) > 1e-4
-    if outside.any():
-        name = list(rows.tasks)[state["task"][:count][outside][0]]
-        raise PlacementError(f"it is beyond what the task {name!r} allows")
-
-
-def _constrains_the_pose(task: tasks.AnyTask, action_priority: int) -> bool:
-    """Only what outranks the action limits where it can take the tip. Bodies are checked apart."""
-    collides = isinstance(task, tasks.Obstacles | tasks.SelfCollision)
-    return not collides and getattr(task, "priority", 0) < action_priority
-
-
-def _without_bodies(config: Config) -> Config:
-    return config.model_copy(update={"scene": config.scene.model_copy(update={"obstacles": ()})})
+    def _terms(self, tip: ArrayLike | None, names: Collection[str]) -> Array:
+        key = tip is None, *names
+        if key not in self._packed:
+            chosen = [_TIP] * (tip is not None) + [self._outranking[name] for name in names]
+            self._packed[key] = pack_terms(chosen, self._safety.config.robot.tool)
+        terms = self._packed[key].copy()
+        if tip is not None:
+            terms["origin"][0] = tip
+        return terms

@@ -72,6 +72,7 @@ TICK = [
     ("action_was_finite", "?"),
     ("ddq", "f8", JOINTS),
     ("next_dq", "f8", JOINTS),
+    ("deceleration", "f8", JOINTS),  # that the braking of the last accepted command needs
     # Sets of tasks, one bit each.
     ("relaxed", "i8"),
     ("recovering", "i8"),
@@ -87,10 +88,11 @@ STATE = np.dtype(FRAME + MODEL + SHORTLIST + STACK + PROBLEM + TICK, align=True)
 PAIR = np.dtype(
     [
         ("axis", "f8", 3),  # the last one that separated this body from this part
+        ("floor", "f8"),  # their least allowed gap, once it has been under half the margin
         # Entry i of the flattened table also holds item i of the list of near pairs.
         ("body", "i8"),
         ("part", "i8"),
-        ("required", "f8"),
+        ("gap", "f8"),  # that it has, or in the braking check that it must keep
         # And item i of the shortlist that they are picked from, in the order of the bodies.
         ("listed_body", "i4"),
         ("listed_part", "i4"),

@@ -14,6 +14,7 @@ from stess_ray.safety.rows import (
     tick_rate,
 )
 from stess_ray.scene.vectors import (
+    AXES,
     Vector,
     cross,
     dot,
@@ -25,8 +26,6 @@ from stess_ray.scene.vectors import (
     transform,
     vector,
 )
-
-_WORLD_AXES = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 
 
 @jitable
@@ -75,7 +74,7 @@ def _tracking(state: Record, term: Record) -> None:
     pull = term.gains[0] * term.gains[2] / max(norm(error), term.gains[2])
     for axis in range(3):
         motion = (error[axis], velocity[axis], drift[axis])
-        point_jacobian(state, (0, term.link), point, _WORLD_AXES[axis])
+        point_jacobian(state, (0, term.link), point, AXES[axis])
         finish_row(state, term, motion, -pull * error[axis] - term.gains[1] * tick_rate(motion))
 
 
@@ -89,7 +88,7 @@ def _action(state: Record, term: Record) -> None:
     gain = min(term.gains[1], term.gains[2] / math.sqrt(squared))
     for axis in range(state.action_size):
         motion = (0.0, velocity[axis], drift[axis])
-        point_jacobian(state, (0, term.link), point, _WORLD_AXES[axis])
+        point_jacobian(state, (0, term.link), point, AXES[axis])
         shortfall = state.max_speed * state.action[axis] - tick_rate(motion)
         finish_row(state, term, motion, gain * shortfall)
 

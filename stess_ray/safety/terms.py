@@ -1,7 +1,7 @@
 """Packs declared tasks into terms: the few kinds of scalar error that the kernels evaluate."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -46,31 +46,38 @@ def install_stack(state: Record, stack: Mapping[str, tasks.AnyTask], tool: str) 
     """Write the stack's settings into the state, and return its terms in order of priority."""
     state["obstacles_task"] = state["self_collision_task"] = -1
     state["posture_gains"] = discrete_gains(0.0, 10.0, 1.0)  # without a posture, come to rest
-    terms: list[Fields] = []
     for index, task in enumerate(stack.values()):
-        if not task.enabled:
-            continue
-        if isinstance(task, tasks.Action):
-            gains = discrete_gains(0.0, task.kd, task.max_acceleration)
-        else:
-            gains = discrete_gains(task.kp, task.kd, task.max_error)
-        if isinstance(task, tasks.JointLimits):
-            state["limits_task"], state["limits_gains"] = index, gains
-            state["max_velocity"] = task.velocity_share * panda.MAX_VELOCITY
-            state["max_acceleration"] = task.acceleration_share * panda.MAX_ACCELERATION
-        elif isinstance(task, tasks.Posture):
-            state["posture"], state["posture_gains"] = task.positions, gains
-        else:
-            if isinstance(task, tasks.Obstacles | tasks.SelfCollision):
+        match task:
+            case tasks.JointLimits():
+                state["limits_task"], state["limits_gains"] = index, _gains(task)
+                state["max_velocity"] = task.velocity_share * panda.MAX_VELOCITY
+                state["max_acceleration"] = task.acceleration_share * panda.MAX_ACCELERATION
+            case tasks.Posture(enabled=True):
+                state["posture"], state["posture_gains"] = task.positions, _gains(task)
+            case tasks.Obstacles(enabled=True) | tasks.SelfCollision(enabled=True):
                 state[f"{task.type}_task"] = index
-            shared = {"task": index, "priority": task.priority, "gains": gains}
-            terms += [shared | fields for fields in _expand(task, tool)]
+    return pack_terms(stack.values(), tool)
 
+
+def pack_terms(stack: Iterable[tasks.AnyTask], tool: str) -> Array:
+    """The terms of the ranked tasks that are on, in order of priority."""
+    terms: list[Fields] = [
+        {"task": index, "priority": task.priority, "gains": _gains(task)} | fields
+        for index, task in enumerate(stack)
+        if task.enabled and isinstance(task, tasks.RankedTask | tasks.Action)
+        for fields in _expand(task, tool)
+    ]
     packed = np.zeros(len(terms), TERM)
     for record, fields in zip(packed, sorted(terms, key=lambda t: t["priority"]), strict=True):
         for name, value in fields.items():
             record[name] = value
     return packed
+
+
+def _gains(task: tasks.AnyTask) -> tuple[float, float, float]:
+    if isinstance(task, tasks.Action):
+        return discrete_gains(0.0, task.kd, task.max_acceleration)
+    return discrete_gains(task.kp, task.kd, task.max_error)
 
 
 def _expand(task: tasks.AnyTask, tool: str) -> Iterator[Fields]:

@@ -1,16 +1,15 @@
 """What a real arm needs beside the filter's commands: how they end, and how far it strays."""
 
-import math
-
 import numpy as np
 
 from stess_ray.arrays import Array
 from stess_ray.jit import Records, kernel
 from stess_ray.panda import CONTROL_DT, JOINTS
 from stess_ray.safety.braking import brake
-from stess_ray.safety.kinematics import part_pose, place_links
+from stess_ray.safety.kinematics import part_pose
 from stess_ray.safety.world import World, as_joints
-from stess_ray.scene.vectors import load_pose, norm, sub
+from stess_ray.scene.links import place_links
+from stess_ray.scene.vectors import displacement, load_pose
 
 _MOST_TICKS = 6000  # joint 2 at its velocity limit, with the least share of its acceleration
 _AT_REST = 1e-12  # rad/s
@@ -58,16 +57,11 @@ def _roll_out(states: Records, dq: Array, velocities: Array) -> int:
 
 @kernel
 def _deviation(states: Records, bodies: Records, poses: Array, q: Array, other: Array) -> float:
-    """|dp| <= |d centre| + |dR| r, and between rotations |dR| = |dR|_Frobenius / sqrt 2."""
     state = states[0]
     place_links(poses[0], load_pose(state.poses[0]), q)
     place_links(poses[1], load_pose(state.poses[0]), other)
     farthest = 0.0
     for index in range(state.parts):
         one, two = part_pose(poses[0], bodies[index]), part_pose(poses[1], bodies[index])
-        squared = 0.0
-        for axis in range(3):
-            squared += norm(sub(one[axis], two[axis])) ** 2
-        turned = math.sqrt(squared / 2) * bodies[index].bound
-        farthest = max(farthest, norm(sub(one[3], two[3])) + turned)
+        farthest = max(farthest, displacement(one, two, bodies[index].bound))
     return farthest

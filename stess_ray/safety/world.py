@@ -13,9 +13,9 @@ from stess_ray.config import Config
 from stess_ray.config.fields import Point
 from stess_ray.config.shapes import MAX_OBSTACLES, Obstacle
 from stess_ray.safety.model import install_robot
-from stess_ray.safety.queries import nearest_pair, tip_motion
+from stess_ray.safety.queries import near_pairs, tip_motion
 from stess_ray.safety.state import PAIR, STATE
-from stess_ray.scene.bodies import pack_obstacle
+from stess_ray.scene.bodies import BODY, pack_obstacle
 
 _OBSTACLE: TypeAdapter[Obstacle] = TypeAdapter(Obstacle)
 _POINT: TypeAdapter[tuple[float, ...]] = TypeAdapter(Point)
@@ -36,13 +36,26 @@ def as_joints(values: ArrayLike) -> Array:
 
 
 class World:
+    bodies: Array
+    pairs: Array
+
     def __init__(self, config: Config) -> None:
         self.states = np.zeros(1, STATE)
         self.state = self.states[0]
         self._obstacles = config.bodies()
         self._part_names = panda.part_names(config.robot.tool)
         parts = install_robot(self.state, config.robot)
-        self._set_bodies(parts, *map(pack_obstacle, self._obstacles.values()))
+        bodies = np.concatenate([parts, *map(pack_obstacle, self._obstacles.values())], dtype=BODY)
+        self._set_bodies(bodies, self._new_pairs(len(bodies)))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "state"}
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        """`state` must be a view again, and Ray hands arrays over read-only."""
+        vars(self).update(fields)
+        self.states, self.bodies = self.states.astype(STATE), self.bodies.astype(BODY)
+        self.state, self.pairs = self.states[0], self.pairs.astype(PAIR)
 
     def tip(self, q: ArrayLike, dq: ArrayLike = _AT_REST) -> Array:
         """The tip's position and velocity, as two rows."""
@@ -50,11 +63,19 @@ class World:
 
     def clearance(self, q: ArrayLike, horizon: float = 0.1) -> Clearance:
         """The least distance from the collision shapes to a body or each other, up to `horizon`."""
+        return min(self.pairs_within(q, horizon), default=Clearance(horizon, "", ""))
+
+    def pairs_within(self, q: ArrayLike, horizon: float) -> list[Clearance]:
+        """Every pair that is so near. Where two overlap, the distance is below zero."""
         self.tip(q)
-        distance, body, part = nearest_pair(self.states, self.bodies, self.pairs, float(horizon))
-        if body < 0:
-            return Clearance(horizon, "", "")
-        return Clearance(distance, self.names[part], self.names[body])
+        count = near_pairs(self.states, self.bodies, self.pairs, float(horizon))
+        found = self.pairs[:count][["gap", "part", "body"]].tolist()
+        return [Clearance(gap, self.names[part], self.names[body]) for gap, part, body in found]
+
+    def bounds(self, obstacle: str) -> tuple[Array, Array]:
+        """The lower and the upper corner of a box along the world's axes that holds it."""
+        body = self.bodies[self._index(obstacle)]
+        return body["pose"][3] - body["extent"], body["pose"][3] + body["extent"]
 
     def add_obstacle(
         self, obstacle: Obstacle | Mapping[str, Any], velocity: ArrayLike = (0, 0, 0)
@@ -70,7 +91,10 @@ class World:
             name += "'"
         body = _moving_body(added, velocity)
         self._obstacles[name] = added.model_copy(update={"name": name})
-        self._set_bodies(self.bodies, body)
+        self._set_bodies(
+            np.concatenate([self.bodies, body], dtype=BODY),
+            np.concatenate([self.pairs, self._new_pairs(1)], dtype=PAIR),
+        )
         return self._obstacles[name]
 
     def move_obstacle(
@@ -95,29 +119,35 @@ class World:
         return moved
 
     def remove_obstacle(self, name: str) -> None:
-        remaining = np.delete(self.bodies, self._index(name))
+        index, by_body = self._index(name), self.pairs.reshape(len(self.bodies), -1)
         del self._obstacles[name]
-        self._set_bodies(remaining)
+        self._set_bodies(np.delete(self.bodies, index), np.delete(by_body, index, axis=0).ravel())
 
-    def forget_axes(self) -> None:
-        """Distances start from the last separating axes, which changes their last digits."""
-        self.pairs["axis"] = 0, 0, 1
+    def forget_pairs(self) -> None:
+        """Drop the floors, and the separating axes, which change the last digits of distances."""
+        _forget(self.pairs)
 
     def _index(self, name: str) -> int:
         if name not in self._obstacles:
             raise KeyError(f"no obstacle is named {name!r}; there are {list(self._obstacles)[:20]}")
         return self.names.index(name, len(self._part_names))
 
-    def _set_bodies(self, *arrays: Array) -> None:
-        self.bodies = np.concatenate(arrays, dtype=arrays[0].dtype)
+    def _new_pairs(self, bodies: int) -> Array:
+        return _forget(np.zeros(bodies * len(self._part_names), PAIR))
+
+    def _set_bodies(self, bodies: Array, pairs: Array) -> None:
+        self.bodies, self.pairs = bodies, pairs
         self.names = [*self._part_names, *self._obstacles]
-        self.pairs = np.zeros(len(self.bodies) * len(self._part_names), PAIR)
-        self.forget_axes()
         self._drop_shortlist()
 
     def _drop_shortlist(self) -> None:
         self.state["cover"] = -np.inf
         self.state["fastest_obstacle"] = np.linalg.norm(self.bodies["velocity"], axis=1).max()
+
+
+def _forget(pairs: Array) -> Array:
+    pairs["axis"], pairs["floor"] = (0, 0, 1), -np.inf
+    return pairs
 
 
 def _listed(values: ArrayLike) -> list[float]:

@@ -12,6 +12,7 @@ from stess_ray.arrays import Array
 from stess_ray.jit import Record, jitable
 from stess_ray.scene.bodies import support
 from stess_ray.scene.vectors import (
+    AXES,
     Pose,
     Vector,
     add,
@@ -36,6 +37,8 @@ SEARCH = np.dtype(
         ("simplex", "f8", (3, 3)),  # points of moving - fixed
         ("sources", "f8", (3, 3)),  # the points of the moving core that they came from
         ("witness", "f8", 3),  # the moving core's point nearest to the fixed one
+        ("axis", "f8", 3),  # for a search that has none of its own to start from
+        ("at_most", "f8"),  # an upper bound on the distance
     ],
     align=True,
 )
@@ -66,8 +69,8 @@ def separation(
     """The distance from `fixed` to the hull of `moving` at two poses in the frame of `fixed`.
 
     Starts from `axis` and leaves the best one there, pointing from `fixed` to `moving`. Stops as
-    soon as the gap exceeds `enough`; otherwise `search.witness` is set. If the cores overlap, the
-    result is at most minus the two radii.
+    soon as the gap exceeds `enough`; otherwise it sets the search's `witness` and `at_most`. If the
+    cores overlap, the result is at most minus the two radii.
     """
     start, end = poses
     swept, radii = start != end, fixed.radius + moving.radius
@@ -87,10 +90,35 @@ def separation(
             break
         nearest, count = _grow_simplex(search, count, point, source)
         length = norm(nearest)
-        if length - best <= 2e-7 + 1e-4 * length or not 1e-12 < length < ceiling:
+        search.at_most = length - radii
+        if length - best <= 2e-7 + 1e-4 * abs(length - radii) or not 1e-12 < length < ceiling:
             break
         direction, ceiling = times(nearest, 1 / length), length
     return best - radii
+
+
+@jitable
+def separation_or_depth(
+    search: Record, fixed: Record, moving: Record, pose: Pose, enough: float
+) -> float:
+    """As `separation`, but from no earlier axis, and with a way out for cores that overlap.
+
+    That is the best of the fixed body's own axes and the line between the centres. The search's
+    `axis` is set along with its `witness`.
+    """
+    outward = times(pose[3], 1 / norm(pose[3])) if norm(pose[3]) else AXES[2]
+    store(search.axis, outward)
+    gap = separation(search, fixed, moving, (pose, pose), search.axis, enough)
+    if gap > -fixed.radius - moving.radius:
+        return gap
+    for axis in AXES:
+        for sign in (1.0, -1.0):
+            along = gap_along(search, fixed, moving, pose, times(axis, sign))
+            if along > gap:
+                gap = along
+                store(search.axis, times(axis, sign))
+    store(search.witness, _extreme(search, moving, pose, vector(search.axis)))
+    return gap
 
 
 @jitable

@@ -10,6 +10,7 @@ Pose = tuple[Vector, Vector, Vector, Vector]
 """A frame's x, y and z axes, and its origin. Stored as the rows of a 4 x 3 array."""
 
 ZERO = (0.0, 0.0, 0.0)
+AXES = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 
 
 @jitable
@@ -99,3 +100,14 @@ def relative(frame: Pose, pose: Pose) -> Pose:
         unrotate(frame, pose[2]),
         unrotate(frame, sub(pose[3], frame[3])),
     )
+
+
+@jitable
+def displacement(one: Pose, other: Pose, radius: float) -> float:
+    """Between the poses, no point within `radius` of the frame's origin moves farther than this.
+
+    |dp| <= |d origin| + |dR| r, and between rotations |dR| = |dR|_Frobenius / sqrt 2.
+    """
+    x, y, z = sub(one[0], other[0]), sub(one[1], other[1]), sub(one[2], other[2])
+    turn = math.sqrt((dot(x, x) + dot(y, y) + dot(z, z)) / 2)
+    return norm(sub(one[3], other[3])) + turn * radius

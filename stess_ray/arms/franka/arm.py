@@ -48,6 +48,7 @@ class FrankaArm:
         self.remove_obstacle = self._twin.remove_obstacle
         self.enabled = False
         self._measure()
+        self._twin.reset(self.q)
 
     def enable(self) -> None:
         link, settings = self._link, self._settings
@@ -130,8 +131,7 @@ class FrankaArm:
         link.forget_modes()
 
     def audit(self) -> Audit:
-        """On PyBullet's meshes, at the measured joint positions."""
-        self._twin.reset(self.q)
+        """On PyBullet's meshes, at the joint positions that were measured in each tick."""
         return self._twin.audit()
 
     def close(self) -> None:
@@ -170,6 +170,7 @@ class FrankaArm:
         strayed = self._watch.deviation(self.q, planned)
         if not np.isfinite(self.q + self.dq + planned).all():
             raise RobotError("the robot's state is not finite")
+        self._twin.follow(self.q)
         if strayed > settings.tracking_tolerance:
             raise RobotError(
                 f"tracking error: the arm is {strayed * 1000:.1f} mm off its plan, beyond "

@@ -22,7 +22,7 @@ class Placement(NamedTuple):
     position: Array
     rotation: Rotation
 
-    def then(self, inner: "Placement") -> "Placement":
+    def then(self, inner: Placement) -> Placement:
         if self is ORIGIN:
             return inner
         position = self.position + self.rotation.apply(inner.position)

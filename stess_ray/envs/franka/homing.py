@@ -1,7 +1,6 @@
 """Resets as motions: through the filter, with a joint target in the action's place."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,7 @@ from stess_ray.arrays import Array
 from stess_ray.config import tasks
 from stess_ray.envs.franka.rules import action_priority, with_limits
 from stess_ray.safety import SafetyFilter
-from stess_ray.safety.placement import PlacementError, Placer
+from stess_ray.safety.placement import Placer
 
 _KP, _KD = 100.0, 20.0  # critically damped
 _PATIENCE = 100  # ticks without progress, after which a leg is over
@@ -108,8 +107,8 @@ class Homing:
         task = self._config.task
         yield np.array(self._config.robot.home)
         for tip in rng.uniform(task.region_low, task.region_high, (10 * _DETOURS, 3)):
-            with suppress(PlacementError):
-                yield self._placer.place(tip, self._config.filter.margin, thorough=False)
+            if (q := self._placer.place(tip, self._config.filter.margin)) is not None:
+                yield q
 
     def _blocked(self, end: End) -> RobotError:
         margin = self._config.filter.margin

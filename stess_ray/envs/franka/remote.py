@@ -55,7 +55,7 @@ class FrankaEnv(gymnasium.Env[Any, Array]):
         self._ended: BaseException | None = None
         try:
             self.observation_space, self.action_space = self._ask(self.config, trace)
-        except (RobotError, ConfigError, KeyboardInterrupt):
+        except RobotError, ConfigError, KeyboardInterrupt:
             self.close()
             raise
 
@@ -99,7 +99,7 @@ class FrankaEnv(gymnasium.Env[Any, Array]):
             with suppress(ConnectionError):  # it has ended, and its last message says why
                 self._channel.send(request)
             reply = self._channel.recv()
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             reply = self._ended or RobotError(_DIED)
         except KeyboardInterrupt:
             self.stop()

@@ -7,14 +7,19 @@ from typing import TYPE_CHECKING
 from stess_ray.actors.actor import Actor
 from stess_ray.config import Config
 from stess_ray.exchange import State
+from stess_ray.memory import require_memory
 from stess_ray.runtime.distributed.cluster import connect
 
 if TYPE_CHECKING:
     from stess_ray.runtime.distributed.driver import RayRuntime
 
+_ACTOR_BYTES = 200e6  # what one adds; its libraries are shared
+
 
 @contextmanager
-def open_ray_runtime(config: Config, start: State) -> Iterator["RayRuntime"]:
+def open_ray_runtime(config: Config, start: State) -> Iterator[RayRuntime]:
+    if config.ray.address == "local":
+        require_memory("ray.actors", config.ray.actors * _ACTOR_BYTES, in_this_process=False)
     # This refuses a bad scene before Ray starts, and compiles the kernels once for this node.
     with closing(Actor(config, 0)) as trial:
         trial.env.reset(seed=0)

@@ -1,5 +1,6 @@
 """The loop of an actor that works for a job, whether Ray started it or it joined by itself."""
 
+import math
 import secrets
 from collections.abc import Callable
 from contextlib import suppress
@@ -31,9 +32,9 @@ class HubClient:
     def newer_than(self, version: int) -> Weights | None:
         return self._weights if self._weights and self._weights.version != version else None
 
-    def send(self, episode: Episode | None) -> Order:
+    def send(self, episode: Episode | None, clearance: float = math.inf) -> Order:
         version = self._weights.version if self._weights else -1
-        chunk = Chunk(self._sender, self.steps, self._rows, episode, version)
+        chunk = Chunk(self._sender, self.steps, self._rows, episode, version, clearance)
         order: Order = self._link.call(lambda hub: ray.get(hub.push.remote(chunk)))
         self.steps += len(self._rows)
         self.episodes += episode is not None
@@ -49,6 +50,6 @@ def act_for_job(actor: Actor, client: HubClient, keep_going: Callable[[], bool])
                 _, episode = actor.step(client, client, order.most_steps, order.episode_number)
             except BaseException:
                 with suppress(Exception):  # the environment's error says more
-                    client.send(None)
+                    client.send(None, actor.clearance)
                 raise
-            order = client.send(episode)
+            order = client.send(episode, actor.clearance)

@@ -145,13 +145,13 @@ class RayRuntime:
                 self._summary.updates = updates
             case Surplus(episode):
                 recorder.audited([episode])
-            case Collected(sender, received, missed, steps, episode, version, to_evaluate):
+            case Collected(sender, received, missed, steps, episode, version, due, clearance):
                 self._received[sender.id] = received
-                recorder.collected(sender.name, missed + steps, episode, version)
+                recorder.collected(sender.name, missed + steps, episode, version, clearance)
                 if missed:
                     recorder.lost(steps=missed)
-                if to_evaluate:
-                    self._evaluations.add(to_evaluate)
+                if due:
+                    self._evaluations.add(due)
 
     def _replace(self, worker: Worker, death: Died) -> None:
         if self._stopping or (self._last_news and worker is not self._evaluator):

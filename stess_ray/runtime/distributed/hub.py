@@ -21,7 +21,7 @@ from stess_ray.runtime.distributed.messages import (
     Order,
     Surplus,
 )
-from stess_ray.runtime.shared import BATCHES_PER_CALL, allowance, evaluation_due, progress
+from stess_ray.runtime.shared import BATCHES_PER_CALL, EvaluationSchedule, allowance
 
 _BATCHES_PER_TRADE = 2 * BATCHES_PER_CALL  # a call through Ray costs as much as several updates
 _MOST_OWED = 2 * _BATCHES_PER_TRADE  # updates by which the actors may run ahead of the learner
@@ -47,6 +47,7 @@ class Hub:
         self, start: State, episodes: int, env_steps: int, received: dict[str, int]
     ) -> None:
         self.episodes, self.env_steps, self._received = episodes, env_steps, received
+        self._schedule = EvaluationSchedule(self._config.train, self)
         self._replay = Replay(self._config, self._job.spaces)
         self._replay.restore(start.pop("replay", None), env_steps, 0)
         self._learner_start = deepcopy(start)  # received arrays pin the whole message
@@ -116,7 +117,7 @@ class Hub:
         batches = self._replay.sample(_BATCHES_PER_TRADE)
         assert batches is not None
         await self._announce()
-        return batches, progress(self._config.train, self)
+        return batches, self._config.train.progress(self)
 
     def _store(self, chunk: Chunk) -> None:
         sender, episode = chunk.sender, chunk.episode
@@ -135,9 +136,11 @@ class Hub:
         self._replay.add(rows)
         self.env_steps += len(rows)
         self.episodes += episode is not None
-        due = self._weights if episode and evaluation_due(self._config.train, self) else None
+        due = self._weights if episode and self._schedule.is_due(self) else None
         self._events.append(
-            Collected(sender, received, missed, len(rows), episode, chunk.version, due)
+            Collected(
+                sender, received, missed, len(rows), episode, chunk.version, due, chunk.clearance
+            )
         )
 
     def _accept(self, offer: Offer) -> None:

@@ -1,5 +1,6 @@
 """What the replay actor exchanges with the actors, the learner and the driver."""
 
+import math
 from typing import NamedTuple
 
 from stess_ray.arrays import Array
@@ -28,6 +29,8 @@ class Chunk(NamedTuple):
     episode: Episode | None
     version: int
     """Of the weights that the sender holds."""
+    clearance: float = math.inf
+    """The least that the sender has seen, in unfinished episodes too."""
 
 
 class Order(NamedTuple):
@@ -57,6 +60,7 @@ class Collected(NamedTuple):
     episode: Episode | None
     version: int
     to_evaluate: Weights | None
+    clearance: float
 
 
 class Surplus(NamedTuple):

@@ -3,6 +3,7 @@
 from stess_ray.config import Config, ConfigError
 from stess_ray.config.comparison import differences
 from stess_ray.exchange import Weights
+from stess_ray.experiments.policies import choose_policy
 from stess_ray.runs.folder import RunFolder
 
 _NETWORK_KEYS = (
@@ -20,6 +21,6 @@ def original_weights(config: Config) -> Weights | None:
             raise ConfigError(f"{run.path} has another network: {found}")
         if config.learner.batch_norm:
             raise ConfigError("a saved policy does not hold what learner.batch_norm needs")
-        return run.checkpoint().weights
+        return choose_policy(run).weights
     except ConfigError as error:
         raise ConfigError(f"train.start_from: {error}") from None

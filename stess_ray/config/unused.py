@@ -1,0 +1,52 @@
+"""Refuses settings that would have no effect."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from stess_ray.config.documents import Document
+from stess_ray.config.errors import place_of
+from stess_ray.config.fields import ConfigError
+from stess_ray.config.layers import last_to_set, read_overrides
+from stess_ray.config.schema import Config
+from stess_ray.config.tasks import Projection
+
+_OF_THE_ARM = ("robot", "scene", "task", "filter", "franka", "learner.inputs")
+
+
+def is_resolved(layer: Document) -> bool:
+    """A run's config.yaml has every key, whether or not the run used it."""
+    return layer.data.keys() >= {"seed", "recipe", "gymnasium", "exploration", "ray"}
+
+
+def refuse_unused(config: Config, layers: Sequence[Document]) -> None:
+    """A setting that is only inherited may lose its effect to a later layer."""
+    for key, cause, reason in _without_effect(config):
+        for layer in layers[max(last_to_set(cause, layers), 0) :]:
+            if layer.sets(key) and not is_resolved(layer):
+                place = place_of(key.split("."), [layer])
+                raise ConfigError(f"{place}: {key}: has no effect {reason}; leave it out")
+
+
+def refuse_overrides(overrides: Sequence[str], keys: Collection[str], reason: str) -> None:
+    """For the keys that one command does not read. A file may hold them for other commands."""
+    for layer in read_overrides(overrides):
+        for key in filter(layer.sets, keys):
+            raise ConfigError(f"{layer.source}: {key}: has no effect {reason}; leave it out")
+
+
+def _without_effect(config: Config) -> Iterator[tuple[str, str, str]]:
+    """Each key, the key that is why, and that in words."""
+    strategy = config.exploration.strategy
+    if config.gymnasium:
+        for key in _OF_THE_ARM:
+            yield key, "gymnasium", f"on {config.gymnasium}, which has no arm"
+        if strategy == "constrained":
+            yield "exploration.strategy", "gymnasium", "as `constrained`, without a filter"
+    if strategy != "ou":
+        reason = f"with exploration.strategy={strategy}, only with ou"
+        for key in ("theta", "sigma"):
+            yield f"exploration.{key}", "exploration.strategy", reason
+    if config.learner.squash_mu and config.learner.mu_penalty:
+        yield "learner.mu_penalty", "learner.squash_mu", "with learner.squash_mu"
+    for name, task in config.filter.tasks.items():
+        if isinstance(task, Projection) and task.onto == "point":
+            yield f"filter.tasks.{name}.direction", f"filter.tasks.{name}.onto", "onto a point"

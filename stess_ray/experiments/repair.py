@@ -1,0 +1,25 @@
+"""Writes a run's damaged files anew, from its checkpoint."""
+
+from stess_ray.config import dump_config
+from stess_ray.experiments.policies import read_or_rebuild
+from stess_ray.runs.files import keep_damaged, write_atomically
+from stess_ray.runs.folder import RunFolder
+from stess_ray.runs.recorder import open_tables
+from stess_ray.runs.summary import Summary
+
+
+def repair(run: RunFolder, with_tables: bool) -> None:
+    """The caller holds the run's lock. Training mends the tables by itself."""
+    summary = Summary(**run.summary)
+    texts = {run.summary_file: summary.as_json(), run.config_file: dump_config(run.config).encode()}
+    for file in run.damaged:
+        keep_damaged(file)
+        write_atomically(file, texts[file])
+    for file, is_kept in ((run.latest_policy, summary.final), (run.best_policy, summary.best)):
+        if is_kept:
+            policy, was_whole = read_or_rebuild(run, is_best=file == run.best_policy)
+            if not was_whole:
+                policy.save(file)
+    if with_tables:
+        every_row = dict.fromkeys(("episodes", "evaluations"), 2**63)
+        open_tables(run, every_row, summary.env_steps)
