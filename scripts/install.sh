@@ -19,6 +19,8 @@ case ${2:-} in
     actor) project=(. --reinstall-package stess-ray --excludes scripts/actor_excludes.txt) ;;
     *) fail "usage: $0 FOLDER user|dev|learner|actor" ;;
 esac
+# Python compiles a module when it first imports it, but only where it may write the result.
+[[ $2 == user && -z ${PYTHONDONTWRITEBYTECODE:-} ]] || project+=(--compile-bytecode)
 [[ $1 == /* ]] && venv=$1 || venv=$PWD/$1
 cd "$(dirname "$0")/.."
 

@@ -5,6 +5,10 @@ import sys
 
 import pytest
 
+from stess_ray import load_policy
+from stess_ray.experiments.trained import evaluate_policy
+from stess_ray.runs.folder import RunFolder
+
 STESS = [sys.executable, "-m", "stess_ray"]
 _NAMESPACES = ["unshare", "-rnpmf", "--mount-proc", "--kill-child"]
 
@@ -22,3 +26,9 @@ def run_isolated(*command):
     return subprocess.run(
         [*isolated, *map(str, command)], capture_output=True, text=True, timeout=400
     )
+
+
+def mean_return(run, policy=None):
+    """What `stess eval RUN --episodes 1` reports."""
+    weights, config = load_policy(run, policy).weights, RunFolder(run).config
+    return evaluate_policy(weights, config, 1, 0).figures()["return_mean"]

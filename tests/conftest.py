@@ -1,3 +1,4 @@
+import shutil
 import signal
 from contextlib import closing
 from pathlib import Path
@@ -15,6 +16,18 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("other people's test files are not beside this checkout")
     return SHARED_DATA
+
+
+@pytest.fixture
+def stored_run(tmp_path):
+    return shutil.copytree(
+        Path(__file__).with_name("stored_runs") / "format-2", tmp_path / "stored"
+    )
+
+
+@pytest.fixture
+def shared_cases(shared_data):
+    return shared_data.with_name("cases")
 
 
 @pytest.fixture

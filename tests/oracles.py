@@ -1,9 +1,12 @@
-"""PyBullet's own Panda file, which shares nothing with the filter or with our URDF."""
+"""PyBullet's own Panda file and coal's distances, which share nothing with the filter."""
 
 from pathlib import Path
 
+import coal
 import numpy as np
 import pybullet_data
+from scipy.spatial import ConvexHull
+from scipy.spatial.transform import Rotation
 
 from stess_ray import panda
 from stess_ray.arms.engine import bullet
@@ -15,6 +18,35 @@ FLANGE, HAND, FINGERS = 7, 8, (9, 10)
 
 def random_joints(rng):
     return rng.uniform(panda.LOWER, panda.UPPER)
+
+
+def coal_hull(points):
+    corners, faces = coal.StdVec_Vec3s(), coal.StdVec_Triangle()
+    hull = ConvexHull(points)
+    renumbered = {old: new for new, old in enumerate(hull.vertices)}
+    corners.extend(list(points[hull.vertices]))
+    for face in hull.simplices:
+        faces.append(coal.Triangle(*(renumbered[corner] for corner in face)))
+    return coal.Convex(corners, faces)
+
+
+def coal_obstacle(obstacle):
+    """Its shape and its placement."""
+    match obstacle.shape:
+        case "sphere":
+            shape = coal.Sphere(obstacle.radius)
+        case "box":
+            shape = coal.Box(*obstacle.size)
+        case kind:
+            shape = getattr(coal, kind.capitalize())(obstacle.radius, obstacle.length)
+    rotation = Rotation.from_quat(obstacle.quat_xyzw).as_matrix()
+    return shape, coal.Transform3s(rotation, np.array(obstacle.position))
+
+
+def coal_distance(one, other):
+    request = coal.DistanceRequest()
+    request.gjk_tolerance, request.gjk_max_iterations = 1e-9, 1000
+    return coal.distance(*one, *other, request, coal.DistanceResult())
 
 
 class StockPanda:

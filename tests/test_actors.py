@@ -37,7 +37,8 @@ def explore(env, strategy, head, episode=0, count=4000):
     noise = (
         f"exploration={{strategy: {strategy}, scale: 0.2, final_scale: 0.1, decay_episodes: 10}}"
     )
-    settings = load_config("free", [noise, "exploration={theta: 0.15, sigma: 0.2}"]).exploration
+    drift = ["exploration={theta: 0.15, sigma: 0.2}"] * (strategy == "ou")
+    settings = load_config("free", [noise, *drift]).exploration
     explorer = STRATEGIES[strategy](settings, env, np.random.default_rng(0))
     explorer.begin_episode(episode)
     policy = Policy(constant_weights(6, *head), SPACES.action_low, SPACES.action_high)

@@ -7,11 +7,13 @@ from oracles import FINGERS, HAND, STOCK_LINKS, StockPanda, random_joints
 from scipy.spatial import ConvexHull
 
 from stess_ray import SafetyFilter, load_config, panda
+from stess_ray.arms.clearance import HORIZON
 from stess_ray.arms.engine import bullet
-from stess_ray.arms.simulated import AUDIT_HORIZON, SimulatedArm
+from stess_ray.arms.simulated import SimulatedArm
 from stess_ray.arms.urdf import link_names
 from stess_ray.experiments.clutter import cluttered_config
-from stess_ray.safety.kinematics import part_pose, place_links
+from stess_ray.safety.kinematics import part_pose
+from stess_ray.scene.links import place_links
 
 BULLET_MARGIN = 0.001
 LOOSENESS = 0.0041
@@ -54,11 +56,11 @@ def test_model_distance_brackets_pybullets(tool, seed):
     for _ in range(1500):
         q = random_joints(rng)
         arm.reset(q)
-        on_meshes, in_model = arm.audit().clearance, world.clearance(q, AUDIT_HORIZON).distance
+        on_meshes, in_model = arm.audit().clearance, world.clearance(q, HORIZON).distance
         assert in_model <= max(on_meshes, 0) + 1e-4
         if on_meshes > 0.001:
             assert in_model >= on_meshes - 2 * LOOSENESS - BULLET_MARGIN
-            compared += on_meshes < AUDIT_HORIZON
+            compared += on_meshes < HORIZON
     arm.close()
     assert compared > 100
 

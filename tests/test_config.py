@@ -127,11 +127,11 @@ def test_bad_files_name_the_file_the_key_and_the_fix(tmp_path, text, message):
 @pytest.mark.parametrize(
     ("override", "message"),
     [
-        ("task.start=[-0.1, 0.1, 0.77]", "task.start: .*rod would touch 'cylinder0'"),
-        ("task.goal=[-0.25, 0, 0.77]", "task.goal: .*rod would touch 'cylinder1'"),
+        ("task.start=[-0.1, 0.1, 0.77]", "task.start: .*blocked by 'cylinder0'"),
+        ("task.goal=[-0.25, 0, 0.77]", "task.goal: .*blocked by 'cylinder1'"),
         ("task.goal=[-0.39, -0.29, 0.77]", "task.goal: the tip cannot be"),
         ("task.start=[0.2, 0, 0.77]", "task.start: .*'walls'"),
-        ("task.start=[0, 0, 0.9]", "task.start: .*cannot reach"),
+        ("task.start=[0, 0, 0.9]", "task.start: .*ruled out by the task 'plane'"),
         ("seed", "KEY=VALUE"),
         ("scene.table_height=", "the value is missing"),
         ("seed.x=1", "override 'seed.x=1': seed"),

@@ -103,6 +103,7 @@ def test_the_worst_episode_replays_exactly():
 def test_the_arm_can_back_away_from_wherever_it_was_driven(seed):
     with closing(ReachEnv(cluttered_config(seed, 0.5, "rod" if seed > 3 else "hand"))) as env:
         env.reset(seed=seed)
+        retreated = 0
         for action in np.random.default_rng(seed).uniform(-1, 1, (12, 3)):
             start = env.step(np.zeros(3))[-1]["tip"]
             end = [env.step(action)[-1] for _ in range(12)][-1]["tip"]
@@ -110,3 +111,5 @@ def test_the_arm_can_back_away_from_wherever_it_was_driven(seed):
                 away = (start - end) / np.linalg.norm(start - end)
                 retreats = [env.step(back)[-1]["tip"] for back in [-action] * 4 + [away] * 4]
                 assert np.linalg.norm(retreats - end, axis=1).max() > 0.02
+                retreated += 1
+        assert retreated >= 3

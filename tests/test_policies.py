@@ -11,7 +11,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from commands import STESS, stess
+from commands import STESS, mean_return, stess
 
 from stess_ray import ConfigError, export, load_config, load_policy
 from stess_ray.cli import app
@@ -19,9 +19,10 @@ from stess_ray.envs import make_env
 from stess_ray.envs.frames import CHANGED, FREE, GOAL
 from stess_ray.exchange import TrainingError
 from stess_ray.experiments.filming import filmed_env
-from stess_ray.experiments.trained import evaluate_run, export_run
+from stess_ray.experiments.trained import export_run
 from stess_ray.experiments.training import train
 from stess_ray.report.video import FORMATS, open_video
+from stess_ray.runs.folder import RunFolder
 
 SHORT = ["train.episodes=2", "learner.batch_size=8", "train.eval_episodes=1"]
 MAP_SIDE = 400
@@ -93,7 +94,7 @@ def test_a_video_needs_no_display_and_changes_no_result(panda_run, tmp_path, mon
     done = stess("eval", panda_run, "--json", "--video", tmp_path / "new/a: b.MP4")
     figures = json.loads(done.stdout)
     assert figures["episodes"] == 1
-    assert figures["return_mean"] == evaluate_run(panda_run, 1, 0).figures()["return_mean"]
+    assert figures["return_mean"] == mean_return(panda_run)
     (video,) = (tmp_path / "new").iterdir()
     assert done.stderr == f"The video is {video}\n"
     assert len(frames_of(video)) == 1 + 2 * 4 + 11  # the start, two a step, and a pause
@@ -150,18 +151,19 @@ def test_the_window_plays_an_episode_quietly(panda_run):
     buffered = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
     command = ["xvfb-run", "-a", *STESS, "eval", str(panda_run), "--window", "--json"]
     done = subprocess.run(command, capture_output=True, text=True, env=buffered, timeout=120)
-    expected = evaluate_run(panda_run, 1, 0).figures()["return_mean"]
+    expected = mean_return(panda_run)
     assert (json.loads(done.stdout)["return_mean"], done.stderr) == (expected, "")
 
 
 @pytest.mark.parametrize("recipe", ["default", "thesis"])
 @pytest.mark.parametrize("preset", ["pendulum", "reach3d"])
 def test_the_exported_model_acts_as_the_policy(tmp_path, preset, recipe):
-    short = ["train.steps=40", "train.eval_episodes=1", "task.max_steps=10"]
+    short = ["train.steps=40", "train.eval_episodes=1"]
+    short += ["task.max_steps=10"] * (preset != "pendulum")
     learner = ["learner.batch_size=8", "learner.updates_per_step=1", "learner.learning_rate=0.02"]
     config = load_config(preset, [f"recipe={recipe}", *short, *learner])
     train(config, tmp_path / "run")
-    export_run(tmp_path / "run", tmp_path / "a.onnx")
+    export_run(RunFolder(tmp_path / "run"), None, tmp_path / "a.onnx")
     session, policy = (
         onnxruntime.InferenceSession(tmp_path / "a.onnx"),
         load_policy(tmp_path / "run"),

@@ -31,7 +31,7 @@ def test_three_actors_learn_cylinders_on_loopback_alone(tmp_path):
     assert summary["updates"] == learner.updates_per_step * (
         summary["env_steps"] - learner.batch_size
     )
-    assert load_policy(tmp_path).weights.version == summary["updates"]
+    assert load_policy(tmp_path, "last").weights.version == summary["updates"]
     assert set(run.episodes["actor"]) == {0, 1, 2}
     assert run.evaluations["episode"].tolist() == [0, 5, 10, 15]
     assert run.evaluations["steps_mean"][-1] < 100
@@ -66,7 +66,9 @@ def test_ctrl_c_keeps_the_policy_and_leaves_no_process(tmp_path):
     seen, output = watch(*command, interrupt_at=run.snapshot(3))
     assert (seen["status"], seen["left"]) == (130, []), output
     assert seen["with_torch"] == ["ray::LearnerWorker"]
-    assert run.summary["state"] == "interrupted" and load_policy(tmp_path).weights.version > 0
+    assert (
+        run.summary["state"] == "interrupted" and load_policy(tmp_path, "last").weights.version > 0
+    )
 
 
 def test_ctrl_c_while_ray_starts_leaves_nothing():

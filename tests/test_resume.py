@@ -10,12 +10,11 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 import pytest
-from commands import STESS, run_isolated, stess
+from commands import STESS, mean_return, run_isolated, stess
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
 from stess_ray import ConfigError, load_config, load_policy
 from stess_ray.exchange import EpisodeAbandoned, TrainingError
-from stess_ray.experiments.trained import evaluate_run
 from stess_ray.experiments.training import resume, train, train_or_resume
 from stess_ray.runs.folder import RunFolder
 from stess_ray.runs.states import StateFiles
@@ -57,7 +56,7 @@ def outcome(path):
     return {
         "tables": json.dumps(tables, default=np.ndarray.tolist),
         "summary": run.summary | {"wall_s": 0, "checkpoints": 0, "resumes": 0},
-        "weights": load_policy(path).weights.flat.tobytes(),
+        "weights": [load_policy(path, which).weights.flat.tobytes() for which in ("last", "best")],
         "snapshots": [snapshot.name for snapshot in run.snapshots()],
         "curves": [[(e.step, e.tensor_proto) for e in events.Tensors(tag)] for tag in tags],
     }
@@ -186,11 +185,15 @@ def test_a_full_disk_is_named_and_leaves_a_checkpoint_to_go_on_from(tmp_path):
 
 def test_training_starts_from_the_weights_of_another_run(tmp_path):
     config = configure("pendulum", "train.episodes=2")
-    train(config, tmp_path / "a")
+    train(load_config(config, ["train.episodes=12"]), tmp_path / "a")
+    assert RunFolder(tmp_path / "a").summary["best"]["episode"] > 0
     start = f"train.start_from={tmp_path / 'a'}"
     train(load_config(config, [start]), tmp_path / "b")
     first, second = (RunFolder(tmp_path / name).evaluations["return_mean"] for name in "ab")
-    assert second[0] == pytest.approx(first[-1], abs=0.1) != first[0]
+    assert second[0] == pytest.approx(first.max(), abs=0.1)
+    assert load_policy(tmp_path / "b", 0).weights.flat == pytest.approx(
+        load_policy(tmp_path / "a").weights.flat, abs=1e-5
+    )
     with pytest.raises(ConfigError, match=r"train.start_from: .* learner.hidden is"):
         train(load_config(config, [start, "learner.hidden=[8]"]), tmp_path / "c")
     assert not (tmp_path / "c").exists()
@@ -231,7 +234,7 @@ def test_a_budget_below_what_is_spent_is_refused(tmp_path):
 def test_the_runs_of_every_format_open(tmp_path, stored):
     run = RunFolder.open(shutil.copytree(stored, tmp_path / "run"))
     assert stored.name == f"format-{run.summary['format']}"
-    found = evaluate_run(run.path, 1, 0).figures()["return_mean"]
+    found = mean_return(run.path, "last")
     assert found == pytest.approx(run.evaluations["return_mean"][-1], rel=0.01)
     assert stess("report", run.path).returncode == 0
 

@@ -10,8 +10,7 @@ import pytest
 from oracles import StockPanda, random_joints
 
 from stess_ray import SafetyFilter, load_config, panda
-from stess_ray.arms.engine import bullet
-from stess_ray.arms.simulated import AUDIT_HORIZON, SimulatedArm
+from stess_ray.arms.simulated import SimulatedArm
 from stess_ray.config.shapes import Box, Capsule, Sphere
 from stess_ray.experiments.clutter import cluttered_config
 
@@ -71,24 +70,6 @@ def test_no_tip_passes_the_reach_beyond_which_obstacles_get_no_body():
     config, rng = load_config("reach3d", ["robot.tool=rod"]), np.random.default_rng(0)
     tips = StockPanda(config).tips([random_joints(rng) for _ in range(3000)])
     assert 1.2 < np.linalg.norm(tips, axis=1).max() < panda.MAX_REACH - panda.ROD_RADIUS
-
-
-def test_the_audit_skips_no_pair_of_links_within_its_horizon():
-    config = load_config("reach3d", ["scene.obstacles=[]", "scene.table_height=null"])
-    rng, near = np.random.default_rng(0), 0
-    with closing(SimulatedArm(config)) as arm:
-        for _ in range(1000):
-            arm.reset(random_joints(rng))
-            distances = [
-                point[8]
-                for pair in arm._self_pairs
-                for point in bullet.getClosestPoints(
-                    arm.robot, arm.robot, AUDIT_HORIZON, *pair, physicsClientId=arm.client
-                )
-            ]
-            assert arm.audit().clearance == min(distances, default=AUDIT_HORIZON)
-            near += bool(distances)
-    assert near > 100
 
 
 _STARTS_WITH_OTHERS = """

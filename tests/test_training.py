@@ -13,6 +13,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from stess_ray import ConfigError, load_config, load_policy
 from stess_ray.experiments.training import train
+from stess_ray.runs.checkpoints import Checkpoint
 from stess_ray.runs.folder import RunFolder
 
 
@@ -103,7 +104,7 @@ def test_an_interrupt_keeps_the_policy(tmp_path, number):
     finally:
         process.kill()
     assert run.summary["state"] == "interrupted"
-    assert load_policy(tmp_path).weights.version == run.summary["updates"] > 0
+    assert load_policy(tmp_path, "last").weights.version == run.summary["updates"] > 0
 
 
 def test_checkpoints_that_are_damaged_or_hold_code_are_refused(tmp_path):
@@ -113,7 +114,7 @@ def test_checkpoints_that_are_damaged_or_hold_code_are_refused(tmp_path):
     for changes, message in (({"flat": np.array([print])}, "readable"), ({"format": 99}, "later")):
         np.savez(file, **arrays | changes)
         with pytest.raises(ConfigError, match=message):
-            load_policy(tmp_path)
+            Checkpoint.load(file)
     file.write_bytes(content[:1000])
     with pytest.raises(ConfigError, match="readable"):
-        load_policy(tmp_path)
+        Checkpoint.load(file)

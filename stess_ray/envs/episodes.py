@@ -101,7 +101,7 @@ class EpisodePlanner:
             causes.append(f"the rest {near if key == 'task.goal' else 'too near an obstacle'}")
         return ConfigError(
             f"task.region_low: none of {_DRAWS} random points between it and task.region_high "
-            f"will do for {key}: {', '.join(causes)}. Move the region, or change what is named here; "
+            f"will do for {key}: {', '.join(causes)}. Move the region, or change what is named; "
             f"`enabled: false` switches a task off.{self._overlaps()}"
         )
 

@@ -1,0 +1,83 @@
+"""The audit's least clearance, against PyBullet asked about every pair at every tick."""
+
+from contextlib import closing
+from itertools import islice
+
+import numpy as np
+import pytest
+from oracles import random_joints
+
+from stess_ray import load_config, panda
+from stess_ray.arms.clearance import HORIZON
+from stess_ray.arms.engine import bullet
+from stess_ray.arms.simulated import SimulatedArm
+from stess_ray.arms.urdf import link_names
+from stess_ray.envs.reach import ReachEnv
+from stess_ray.experiments.clutter import cluttered_config
+from stess_ray.experiments.hostile import HostilePolicy
+from stess_ray.experiments.training import train
+
+
+def every_pair(arm, tool):
+    links, client = link_names(tool), {"physicsClientId": arm.client}
+    points = []
+    for index in range(1, bullet.getNumBodies(**client)):
+        body = bullet.getBodyUniqueId(index, **client)
+        found = bullet.getClosestPoints(arm.robot, body, HORIZON, **client)
+        points += [point for point in found if point[3] >= 0]
+    for pair in panda.self_collision_pairs(tool):
+        if "fingers" in pair:  # in PyBullet they are part of the hand
+            continue
+        near, far = (links.index(name) - 1 for name in pair)
+        points += bullet.getClosestPoints(arm.robot, arm.robot, HORIZON, near, far, **client)
+    return min((point[8] for point in points), default=HORIZON)
+
+
+@pytest.mark.parametrize(("seed", "tool"), [(0, "hand"), (3, "hand"), (5, "rod"), (7, "rod")])
+def test_a_step_reports_the_least_of_all_its_ticks(seed, tool):
+    with closing(ReachEnv(cluttered_config(seed, 1.0, tool))) as env:
+        ticks, apply, between_steps = [], env.arm.apply, 0
+
+        def apply_and_measure(ddq):
+            apply(ddq)
+            ticks.append(every_pair(env.arm, tool))
+
+        env.arm.apply = apply_and_measure
+        env.reset(seed=0)
+        env.add_obstacle(
+            {"shape": "sphere", "position": [0.2, 1, 0.9], "radius": 0.04}, [0, -0.3, 0]
+        )
+        for action in islice(HostilePolicy(env, np.random.default_rng(seed)).actions(), 80):
+            clearance = env.step(action)[-1]["clearance"]
+            assert max(clearance, 0) == pytest.approx(max(min(ticks[-22:]), 0), abs=2e-5)
+            between_steps += clearance < min(ticks[-23:][::22]) - 1e-4
+    assert between_steps >= 2
+
+
+@pytest.mark.parametrize("tool", ["hand", "rod"])
+def test_a_twin_that_follows_another_arm_reports_the_least_of_all_its_poses(tool):
+    rng, near = np.random.default_rng(0), 0
+    with closing(SimulatedArm(cluttered_config(1, 1.0, tool, count=3))) as twin:
+        for _ in range(150):
+            twin.reset(start := random_joints(rng))
+            gaps = []
+            for q in np.linspace(start, start + rng.normal(0, 0.2, 7), 12):
+                twin.follow(q)
+                gaps.append(every_pair(twin, tool))
+            audit = twin.audit()
+            assert max(audit.clearance, 0) == pytest.approx(max(min(gaps), 0), abs=2e-5)
+            assert audit.contacts == (min(gaps) <= 0)
+            near += 0 < min(gaps) < gaps[-1]
+    assert near > 5
+
+
+def test_an_episode_that_the_budget_cuts_short_counts(tmp_path):
+    class GrazesOnce(ReachEnv):
+        def step(self, action):
+            *result, info = super().step(action)
+            return *result, info | {"clearance": 0.0007}
+
+    config = load_config("free", ["train.steps=3", "task.max_steps=9"])
+    with closing(GrazesOnce(config)) as env:
+        summary = train(config, tmp_path, env=env)
+    assert (summary.episodes, summary.least_clearance) == (0, 0.0007)
