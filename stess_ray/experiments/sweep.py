@@ -101,7 +101,7 @@ def _is_finished(job: Job) -> bool:
     folder = RunFolder(job.out)
     if not folder.exists():
         return False
-    if not is_same_run(folder.config, job.config):
+    if not is_same_run(folder, job.config):
         raise ConfigError(f"{job.out}: holds a run with other settings; choose another --out")
     return folder.summary["state"] == "finished"
 

@@ -70,7 +70,7 @@ def resume(
     folder = RunFolder.open(run)
     with _writing(folder), folder.lock():
         stopped = Summary(**folder.summary)
-        is_done = stopped.state == "finished" and is_same_run(folder.config, config)
+        is_done = stopped.state == "finished" and is_same_run(folder, config)
         if stopped.checkpoints:
             repair(folder, with_tables=is_done)
         if is_done:
@@ -93,10 +93,11 @@ def train_or_resume(config: Config, out: str | PathLike[str], *rest: Any, **name
     return (resume if RunFolder(out).exists() else train)(config, out, *rest, **named)
 
 
-def is_same_run(stored: Config, config: Config) -> bool:
-    """Runs of formats 1 and 2 have no `train.min_evaluations`."""
-    apart_from = [] if stored.train.min_evaluations else ["train.min_evaluations"]
-    return not differences(stored, config, apart_from=apart_from)
+def is_same_run(run: RunFolder, config: Config) -> bool:
+    """Before format 3 the presets evaluated on another schedule, which changes no training."""
+    schedule = "train.eval_every", "train.min_evaluations", "train.eval_episodes"
+    apart_from = schedule if run.summary["format"] < 3 else ()
+    return not differences(run.config, config, apart_from=apart_from)
 
 
 def _starting_point(folder: RunFolder, config: Config, stopped: Summary) -> State:

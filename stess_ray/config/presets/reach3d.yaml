@@ -26,4 +26,4 @@ filter:
     elbow: {type: joint_pose, priority: 3, positions: {4: -0.7}, relation: "<"}
     action: {type: action, priority: 4}
     posture: {type: posture, positions: [0, -0.785, 0, -2.356, 0, 1.571, 0.785]}
-train: {steps: 150000, eval_every: 500, min_evaluations: 20, eval_episodes: 20}
+train: {steps: 150000, eval_every: 1000, min_evaluations: 20, eval_episodes: 50}
