@@ -35,13 +35,12 @@ rsync_filter: [.gitignore]
 
 setup_commands:
   - sudo apt-get -o DPkg::Lock::Timeout=600 update -qq
-  - sudo apt-get -o DPkg::Lock::Timeout=600 install -y -qq python3.11-venv
-  - python3.11 -m venv ~/stess-venv
+  - sudo apt-get -o DPkg::Lock::Timeout=600 install -y -qq python3-venv g++
   - grep -qs stess-venv ~/.bashrc || echo 'export PATH=~/stess-venv/bin:$PATH' >> ~/.bashrc
 head_setup_commands:
-  - bash ~/stess/cluster/install.sh learner
-  - python -m pip install -q boto3  # for the autoscaler
-worker_setup_commands: [bash ~/stess/cluster/install.sh actor]
+  - bash ~/stess/scripts/install.sh ~/stess-venv learner
+  - ~/stess-venv/bin/python -m pip install -q boto3  # for the autoscaler
+worker_setup_commands: [bash ~/stess/scripts/install.sh ~/stess-venv actor]
 
 head_start_ray_commands:
   - ray stop

@@ -1,5 +1,6 @@
 # A lab's own machines, for `ray up cluster/lab.yaml` from the root of the checkout.
-# Each needs ssh, rsync and Python 3.11 with venv, and must reach the others on all ports.
+# Each needs ssh, rsync, a C++ compiler, and uv or any Python with venv. It must reach the others
+# on all ports. The first `ray up` compiles PyBullet on each, which takes a few minutes.
 cluster_name: stess-lab
 auth_mode: token
 
@@ -18,10 +19,9 @@ rsync_filter: [.gitignore]
 
 # `ray submit` calls plain `python`, so the environment is put on the path of login shells.
 setup_commands:
-  - python3.11 -m venv ~/stess-venv
   - grep -qs stess-venv ~/.bashrc || echo 'export PATH=~/stess-venv/bin:$PATH' >> ~/.bashrc
-head_setup_commands: [bash ~/stess/cluster/install.sh learner]
-worker_setup_commands: [bash ~/stess/cluster/install.sh actor]
+head_setup_commands: [bash ~/stess/scripts/install.sh ~/stess-venv learner]
+worker_setup_commands: [bash ~/stess/scripts/install.sh ~/stess-venv actor]
 
 # `ray stop` ends every Ray of this user on the machine. Ray's second autoscaler never starts a
 # worker of the local provider.

@@ -1,7 +1,16 @@
 # From the root of the checkout:
 #   docker build -f docker/Dockerfile --target actor|learner|franka -t stess-TARGET .
-FROM python:3.11-slim-bookworm AS base
-ENV PIP_NO_CACHE_DIR=1 RAY_AUTH_MODE=token RAY_USAGE_STATS_ENABLED=0
+
+# PyBullet has to be compiled, so the environments are made in stages that have a compiler.
+FROM python:3.14-bookworm AS actor-environment
+COPY . /opt/stess
+RUN bash /opt/stess/scripts/install.sh /opt/venv actor
+
+FROM actor-environment AS learner-environment
+RUN bash /opt/stess/scripts/install.sh /opt/venv learner
+
+FROM python:3.14-slim-bookworm AS base
+ENV PATH=/opt/venv/bin:$PATH RAY_AUTH_MODE=token RAY_USAGE_STATS_ENABLED=0
 # KubeRay's probes call wget. Without that file in their home, Ray's daemons probe the clouds'
 # metadata addresses.
 # hadolint ignore=DL3008
@@ -11,16 +20,16 @@ RUN apt-get update -qq && apt-get install -y -qq --no-install-recommends wget \
     && echo '{}' > /home/stess/ray_bootstrap_config.yaml \
     && install -d -o stess /home/stess/runs
 COPY . /opt/stess
-RUN bash /opt/stess/cluster/install.sh actor
 WORKDIR /home/stess
 
 FROM base AS actor
+COPY --from=actor-environment /opt/venv /opt/venv
 USER 1000
 CMD ["ray", "start", "--address=head:6379", "--block"]
 
 # On Linux, torch's own wheel brings CUDA. The host needs only NVIDIA's driver and container toolkit.
 FROM base AS learner
-RUN bash /opt/stess/cluster/install.sh learner
+COPY --from=learner-environment /opt/venv /opt/venv
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
 USER 1000
 CMD ["ray", "start", "--head", "--port=6379", "--dashboard-host=0.0.0.0", "--block"]

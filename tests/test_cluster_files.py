@@ -1,6 +1,7 @@
 """The launcher and container files agree with Ray's schema, the package and each other."""
 
 import json
+import re
 import shlex
 from importlib.metadata import distribution
 from pathlib import Path
@@ -39,3 +40,16 @@ def test_compose_publishes_on_loopback_alone():
     services = yaml.safe_load((ROOT / "docker/compose.yaml").read_text())["services"]
     ports = [port for service in services.values() for port in service.get("ports", [])]
     assert ports and all(port.startswith("127.0.0.1:") for port in ports)
+
+
+def test_images_and_machines_get_the_projects_python_from_files_that_they_have():
+    dockerfile, version = (
+        (ROOT / "docker/Dockerfile").read_text(),
+        (ROOT / ".python-version").read_text(),
+    )
+    assert set(re.findall(r"FROM python:([\d.]+)", dockerfile)) == {version.strip()}
+    sent = (ROOT / "docker/Dockerfile.dockerignore").read_text().split()
+    assert {"!scripts", "!.python-version", "!constraints.txt"} <= set(sent)
+    launchers = "".join((ROOT / f"cluster/{name}.yaml").read_text() for name in ("lab", "aws"))
+    scripts = re.findall(r"/stess/(\S+\.(?:sh|py))", dockerfile + launchers)
+    assert len(scripts) >= 6 and all((ROOT / script).exists() for script in scripts)

@@ -40,7 +40,7 @@ def lab_file(head, worker):
     lab = yaml.safe_load((ROOT / "cluster/lab.yaml").read_text())
     lab["provider"] |= {"head_ip": head.ip, "worker_ips": [worker.ip]}
     lab["auth"] = {"ssh_user": "root", "ssh_private_key": f"{HOME}/key"}
-    lab["setup_commands"][0] = f"ln -sfn {sys.prefix} ~/stess-venv"
+    lab["setup_commands"].insert(0, f"ln -sfn {sys.prefix} ~/stess-venv")
     lab["head_setup_commands"] = lab["worker_setup_commands"] = []
     for role, cpus in (("head", 1), ("worker", 4)):
         start = lab[f"{role}_start_ray_commands"][-1]

@@ -17,6 +17,7 @@ from dashes import CONFIRM, DASHES, TRACK, dry_run, trial
 from robots import Rehearsal, stands
 
 from stess_ray.arms.franka.faults import RobotError
+from stess_ray.arms.simulated import SimulatedArm
 from stess_ray.envs.franka import FrankaEnv
 from stess_ray.exchange import EpisodeAbandoned
 from stess_ray.runs.folder import RunFolder
@@ -237,3 +238,15 @@ def test_the_recovery_action_has_the_hashes_of_any_empty_action(robot):
     assert action.action_goal._md5sum == "4b30be6cd12b9e72826df56b481f40e0"
     assert action.action_result._md5sum == "1eb06eeff08fa7ea874431638cb52332"
     assert action.action_feedback._md5sum == "aae20e09065c3809e8a8e87c4c8953fd"
+
+
+def test_a_steps_clearance_is_the_least_over_the_joints_measured_in_it(robot):
+    with open_env("task.ticks_per_step=60", trace=True) as env:
+        env.reset(seed=0)
+        assert any(env.step(DASHES["wall"])[-1]["clearance"] < 0.03 for _ in range(12))
+        env.step([0, 0, 0])
+        retreat = env.step([0, -1, 0])[-1]
+    with closing(SimulatedArm(env.config)) as twin:
+        gaps = [twin.reset(q) or twin.audit().clearance for q in retreat["q"]]
+    assert retreat["clearance"] == pytest.approx(min(gaps), abs=0.001)
+    assert retreat["clearance"] < gaps[-1] - 0.01

@@ -13,6 +13,7 @@ from stess_ray.cli.common import (
     console,
     errors,
     print_table,
+    print_what_is_left_out,
     progress_bar,
 )
 from stess_ray.exchange import TrainingError
@@ -40,7 +41,9 @@ def sweep(
     from stess_ray.experiments.sweep import parse_seeds, plan_sweep
 
     check_output("--out", out, None)
-    _run(plan_sweep(source, parse_seeds(seeds), settings or (), out), out, workers)
+    jobs = plan_sweep(source, parse_seeds(seeds), settings or (), out)
+    print_what_is_left_out(jobs[0].config)
+    _run(jobs, out, workers)
     console.print(f"Next: {command_line('stess', 'report', out)}")
 
 

@@ -16,12 +16,11 @@ from stess_ray.runs.checkpoints import Checkpoint
 from stess_ray.runs.files import sync, write_atomically
 from stess_ray.runs.folder import EPISODE_COLUMNS, EVALUATION_COLUMNS, RunFolder
 from stess_ray.runs.summary import Summary, rank, without_nan
-from stess_ray.runs.table import Table
+from stess_ray.runs.table import RECENT, Table
 
 FIRST_GUEST = 1024
 """In episodes.csv, the number of the first actor that joined by itself."""
 _RATE_SECONDS = 1.0
-_RECENT = 20  # training episodes
 _CHECKPOINT_SHARE = 0.05  # of the time, at most
 
 Painter = Callable[[Checkpoint], dict[str, bytes]]
@@ -46,8 +45,8 @@ class Recorder:
         rows = saved.get("rows", {"episodes": 0, "evaluations": 0})
         self._episodes, self._evaluations = open_tables(folder, rows, summary.env_steps)
         columns = [EPISODE_COLUMNS.index(name) for name in ("success", "return")]
-        earlier = [[row[column] for column in columns] for row in self._episodes.kept[-_RECENT:]]
-        self._recent = deque(earlier, maxlen=_RECENT)
+        earlier = [[row[column] for column in columns] for row in self._episodes.recent]
+        self._recent = deque(earlier, maxlen=RECENT)
         self._last_evaluated = saved.get("last_evaluated")
         folder.checkpoints.mkdir(exist_ok=True)
         for snapshot in folder.snapshots():

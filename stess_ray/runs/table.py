@@ -10,6 +10,8 @@ from stess_ray.runs.files import keep_damaged, write_atomically
 
 _log = logging.getLogger(__name__)
 
+RECENT = 20  # rows that a table hands back when it is opened
+
 type Row = list[float]
 
 
@@ -64,9 +66,9 @@ class Table:
         found, is_whole = read_rows(path, columns) if rows else ([], True)
         if not is_whole:
             keep_damaged(path)
-        self.kept = [row for row in found[:rows] if row[columns.index("env_steps")] <= env_steps]
-        self.rows = len(self.kept)
-        write_atomically(path, "".join([",".join(columns), "\n", *map(_line, self.kept)]).encode())
+        kept = [row for row in found[:rows] if row[columns.index("env_steps")] <= env_steps]
+        self.rows, self.recent = len(kept), kept[-RECENT:]
+        write_atomically(path, "".join([",".join(columns), "\n", *map(_line, kept)]).encode())
 
     def append(self, values: Iterable[float | None]) -> None:
         with self.path.open("a", encoding="utf-8") as file:

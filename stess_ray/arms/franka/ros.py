@@ -75,7 +75,7 @@ def start_node(name: str, anonymous: bool) -> None:
         # Listens on loopback alone. The name `localhost` would make rospy import netifaces.
         os.environ.pop("ROS_HOSTNAME", None)
         os.environ["ROS_IP"] = "127.0.0.1"
-    # Noetic's own search for the caller never ends on Python 3.11 (ros/ros_comm 2296).
+    # Noetic's own search for the caller never ends from Python 3.11 on (ros/ros_comm 2296).
     rosgraph.roslogging.RospyLogger.findCaller = logging.Logger.findCaller
     rospy.init_node(
         name,
