@@ -50,6 +50,8 @@ def locate(error: ConfigError, source: ConfigSource, overrides: Sequence[str]) -
 def dump_config(config: Config) -> str:
     """YAML that loads back to an equal configuration."""
     data = config.model_dump(mode="json")
+    if not config.train.min_evaluations:  # so that it fits a budget that is set over this file
+        del data["train"]["min_evaluations"]
     if config.gymnasium:
         data = {k: v for k, v in data.items() if k not in ("robot", "scene", "task", "filter")}
     return yaml.dump(

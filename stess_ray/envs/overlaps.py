@@ -6,6 +6,7 @@ from stess_ray.safety import SafetyFilter
 from stess_ray.safety.world import Clearance
 
 _MOST_NAMED = 4
+_TALLEST_STAND = 5.0  # m
 
 
 def overlaps_at_home(safety: SafetyFilter) -> list[Clearance]:
@@ -40,6 +41,8 @@ def _remedy(safety: SafetyFilter, overlaps: list[Clearance]) -> str:
             "or choose another robot.home or task.start"
         )
     height, body = max(stands)
+    if height > _TALLEST_STAND:
+        return f"{body!r} rises {height:.4g} m above the base; lengths are in metres"
     scene = "scene.table_height" if body == "table" else "a scene.file with scene.offset"
     return (
         f"If the arm stands on {body!r}, lower {scene} by {height:.4g} m, or raise "

@@ -3,9 +3,9 @@
 from stess_ray.config import dump_config
 from stess_ray.experiments.policies import read_or_rebuild
 from stess_ray.runs.files import keep_damaged, write_atomically
-from stess_ray.runs.folder import RunFolder
-from stess_ray.runs.recorder import open_tables
+from stess_ray.runs.folder import EPISODE_COLUMNS, EVALUATION_COLUMNS, RunFolder
 from stess_ray.runs.summary import Summary
+from stess_ray.runs.table import Table, read_rows
 
 
 def repair(run: RunFolder, with_tables: bool) -> None:
@@ -20,6 +20,8 @@ def repair(run: RunFolder, with_tables: bool) -> None:
             policy, was_whole = read_or_rebuild(run, is_best=file == run.best_policy)
             if not was_whole:
                 policy.save(file)
-    if with_tables:
-        every_row = dict.fromkeys(("episodes", "evaluations"), 2**63)
-        open_tables(run, every_row, summary.env_steps)
+    tables = (run.episodes_file, EPISODE_COLUMNS), (run.evaluations_file, EVALUATION_COLUMNS)
+    for file, columns in tables if with_tables else ():
+        rows, is_whole = read_rows(file, columns)
+        if not is_whole:
+            Table(file, columns, len(rows) + 1, summary.env_steps)

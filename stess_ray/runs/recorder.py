@@ -43,7 +43,11 @@ class Recorder:
         summary = self.summary = Summary(**saved.get("summary", {}))
         summary.state, summary.format = "running", FORMAT_VERSION
         rows = saved.get("rows", {"episodes": 0, "evaluations": 0})
-        self._episodes, self._evaluations = open_tables(folder, rows, summary.env_steps)
+        steps = summary.env_steps
+        self._episodes = Table(folder.episodes_file, EPISODE_COLUMNS, rows["episodes"], steps)
+        self._evaluations = Table(
+            folder.evaluations_file, EVALUATION_COLUMNS, rows["evaluations"], steps
+        )
         columns = [EPISODE_COLUMNS.index(name) for name in ("success", "return")]
         earlier = [[row[column] for column in columns] for row in self._episodes.recent]
         self._recent = deque(earlier, maxlen=RECENT)
@@ -239,11 +243,3 @@ class Recorder:
     def _save_summary(self) -> None:
         self.summary.wall_s = round(self.now().wall_s, 3)
         write_atomically(self.folder.summary_file, self.summary.as_json())
-
-
-def open_tables(folder: RunFolder, rows: dict[str, int], env_steps: int) -> tuple[Table, Table]:
-    """The episodes and the evaluations, cut back to a checkpoint's `rows` and `env_steps`."""
-    return (
-        Table(folder.episodes_file, EPISODE_COLUMNS, rows["episodes"], env_steps),
-        Table(folder.evaluations_file, EVALUATION_COLUMNS, rows["evaluations"], env_steps),
-    )

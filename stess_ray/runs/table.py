@@ -37,7 +37,8 @@ def read_rows(path: Path, columns: Sequence[str]) -> tuple[list[Row], bool]:
             damaged.append(number)
     if damaged:
         more = f" and {len(damaged) - 1} more" * (len(damaged) > 1)
-        _log.warning("%s is damaged; skipping line %d%s", path, damaged[0], more)
+        problem = f"a row should be {len(names)} numbers with commas between them"
+        _log.warning("%s: %s; skipping line %d%s", path, problem, damaged[0], more)
     elif not text.endswith("\n"):
         _log.warning("%s ends in mid-line, so its last number may be cut short", path)
     return rows, not damaged
