@@ -65,7 +65,7 @@ def test_eval_takes_another_configuration(relapsed, tmp_path):
 def test_an_old_run_hands_out_its_last_policy_and_finds_its_best(stored_run):
     run = RunFolder(stored_run)
     assert load_policy(stored_run).weights.version == run.summary["updates"]
-    best = int(run.evaluations["episode"][run.evaluations["return_mean"].argmax()])
+    best = int(run.evaluations["episode"][1 + run.evaluations["return_mean"][1:].argmax()])
     assert (
         load_policy(stored_run, "best").weights.flat == load_policy(stored_run, best).weights.flat
     ).all()

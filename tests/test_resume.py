@@ -185,12 +185,12 @@ def test_a_full_disk_is_named_and_leaves_a_checkpoint_to_go_on_from(tmp_path):
 
 def test_training_starts_from_the_weights_of_another_run(tmp_path):
     config = configure("pendulum", "train.episodes=2")
-    train(load_config(config, ["train.episodes=12"]), tmp_path / "a")
+    train(config, tmp_path / "a")
     assert RunFolder(tmp_path / "a").summary["best"]["episode"] > 0
     start = f"train.start_from={tmp_path / 'a'}"
     train(load_config(config, [start]), tmp_path / "b")
     first, second = (RunFolder(tmp_path / name).evaluations["return_mean"] for name in "ab")
-    assert second[0] == pytest.approx(first.max(), abs=0.1)
+    assert second[0] == pytest.approx(first[1:].max(), abs=0.1) != first[0]
     assert load_policy(tmp_path / "b", 0).weights.flat == pytest.approx(
         load_policy(tmp_path / "a").weights.flat, abs=1e-5
     )

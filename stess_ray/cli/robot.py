@@ -72,8 +72,7 @@ def run(
         raise ConfigError(f"--episodes is for --policy; to train, write train.episodes={episodes}")
     with configuration(source, overrides) as config:
         if policy:
-            unread = "recipe", "train", "learner", "replay", "exploration", "ray"
-            refuse_overrides(overrides or (), unread, "with --policy")
+            refuse_overrides(overrides or (), ["train.episodes"], "with --policy; use --episodes")
             _perform(config, policy, episodes or 1, confirm)
         else:
             _train(config, out or unused_folder(Path("runs"), source), confirm)

@@ -126,6 +126,8 @@ class RunFolder:
             for row in range(len(columns["episode"]))
         ]
         by_file = dict(zip(map(self.snapshot, columns["episode"].astype(int)), rows, strict=True))
+        if len(by_file) > 1 and not self.config.train.start_from:
+            by_file.pop(self.snapshot(0), None)  # random weights
         ranked = sorted(filter(Path.exists, by_file), key=lambda file: (rank(by_file[file]), file))
         for best in self.read_snapshots(reversed(ranked)):
             return best, by_file[self.snapshot(best.episode)] | {"episode": best.episode}

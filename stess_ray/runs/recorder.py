@@ -134,7 +134,7 @@ class Recorder:
         self._board.scalars("eval", figures, at.env_steps)
 
         checkpoint = self.keep(weights, at.episode, evaluation)
-        if self.summary.best is None or rank(final) >= rank(self.summary.best):
+        if self._beats_the_best(final):
             self._best, self.summary.best = checkpoint, final | {"episode": at.episode}
             checkpoint.save(self.folder.best_policy)
         # Ever sparser, so that a long run's snapshots and pictures grow only as a logarithm.
@@ -182,6 +182,13 @@ class Recorder:
             self._write_rates()
         finally:
             self._board.close()
+
+    def _beats_the_best(self, figures: dict[str, float | None]) -> bool:
+        """Anything beats random weights, which only luck can put ahead. A tie goes to the later."""
+        if not (self._best and self.summary.best):
+            return True
+        is_random = not (self._best.weights.version or self._config.train.start_from)
+        return is_random or rank(figures) >= rank(self.summary.best)
 
     def _restore_best(self, saved: State) -> None:
         if saved.get("best"):

@@ -135,13 +135,14 @@ class FrankaArm:
         return self._twin.audit()
 
     def close(self) -> None:
-        self._twin.close()
-        if self.enabled:
-            try:
+        try:
+            if self.enabled:
                 self.brake()
                 self._link.stop_controller()
-            except RobotError as fault:
-                raise self.halt(fault) from None
+        except RobotError as fault:
+            raise self.halt(fault) from None
+        finally:
+            self._twin.close()
 
     def _time(self, tick: int) -> int:
         return self._start + tick * TICK

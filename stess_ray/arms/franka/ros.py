@@ -3,6 +3,7 @@
 import logging
 import os
 import threading
+import warnings
 from collections.abc import Callable
 from concurrent.futures import Future
 from http.client import HTTPException
@@ -13,6 +14,8 @@ from xmlrpc.client import Error as RpcError
 from stess_ray.arms.franka.faults import CommunicationError, RobotError
 from stess_ray.arms.franka.realtime import drop_priority
 
+# ROS 1's docstrings have escapes that Python now warns of, at each start if it cannot cache them.
+warnings.filterwarnings("ignore", ".*invalid escape sequence", SyntaxWarning)
 try:
     import actionlib
     import rosgraph
