@@ -63,7 +63,7 @@ def test_a_job_learns_while_each_kind_of_worker_and_a_node_are_killed(network):
     assert run.evaluations["episode"].tolist() == list(range(0, 81, 10))
     assert run.evaluations["steps_mean"][-1] < 70
     earned = learner.updates_per_step * (summary["env_steps"] - learner.batch_size)
-    assert load_policy(run.path).weights.version == summary["updates"] == earned
+    assert load_policy(run.path, "last").weights.version == summary["updates"] == earned
 
     replay = run.states.load()["replay"]
     rows, chunk_ends = replay["rows"], replay["rows"][replay["followers"] == 0]

@@ -44,9 +44,8 @@ def run(seed):
     for name, target in _TARGETS.items():
         show_ratio(f"{name} over the bare loop", seconds[name] / bare, at_most=target)
 
-    theirs = PANDA_GYM_DT / seconds["panda-gym"]
-    show(f"panda-gym, {PANDA_GYM_DT * 1000:g} ms ticks", f"{spread(theirs)} simulated s per s")
+    # Tick for tick. Simulated time would flatter our ticks, which are longer.
+    show("tick length", f"{CONTROL_DT * 1000:g} ms", f"panda-gym {PANDA_GYM_DT * 1000:g} ms")
     for name in ("cylinders", "reach3d"):
-        ours = CONTROL_DT / seconds[name]
-        show(f"{name}, {CONTROL_DT * 1000:g} ms ticks", f"{spread(ours)} simulated s per s")
-        show_ratio("over panda-gym", ours / theirs, at_least=2)
+        faster = seconds["panda-gym"] / seconds[name]
+        show_ratio(f"{name}, faster than panda-gym", faster, at_least=2)
