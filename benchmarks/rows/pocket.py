@@ -1,4 +1,4 @@
-"""Training time to reach 95 of 100 random goals on `pocket`, beside SAC with HER, which is untuned."""
+"""Training time to reach 95 of 100 random goals on `pocket`, beside untuned SAC with HER."""
 
 from contextlib import closing
 from functools import partial
