@@ -7,7 +7,7 @@ import numpy as np
 
 from stess_ray import hiqp
 from stess_ray.arrays import Array
-from stess_ray.config.schema import Exploration
+from stess_ray.config.learning import Exploration
 from stess_ray.policy import Policy
 
 

@@ -55,6 +55,16 @@ default:
       final_learning_rate: 0.02
     replay: {reward: steps, reward_scale: 1, hindsight: 0.7}
     exploration: {strategy: ou}
+  own_task:
+    learner:
+      hidden: [96, 96, 96]
+      min_diagonal: 0.25
+      gamma: 0.97
+      batch_size: 256
+      policy_tau: 0.01
+      final_learning_rate: 0.02
+    replay: {reward: task, reward_scale: 1, hindsight: 0.7}
+    exploration: {strategy: ou}
 
 thesis:
   all:

@@ -1,7 +1,6 @@
 """The typed configuration. docs/configuration.md explains every key."""
 
 from collections import Counter
-from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal, Protocol, Self
 
@@ -11,7 +10,6 @@ from stess_ray import panda
 from stess_ray.config.fields import (
     Coordinate,
     Count,
-    Fraction,
     Joints,
     NonNegative,
     Number,
@@ -21,6 +19,7 @@ from stess_ray.config.fields import (
     Whole,
 )
 from stess_ray.config.franka import Franka
+from stess_ray.config.learning import Exploration, Learner, Replay
 from stess_ray.config.shapes import MAX_OBSTACLES, Box, Obstacle
 from stess_ray.config.tasks import Action, AnyTask, JointLimits, Obstacles, SelfCollision
 
@@ -171,47 +170,6 @@ class Train(Section):
         if self.episodes is None and self.steps is None:
             raise ValueError("give episodes or steps")
         return self
-
-
-class Learner(Section):
-    device: Literal["auto", "cpu", "cuda"] = "auto"
-    hidden: Annotated[tuple[Annotated[Count, Field(le=8192)], ...], Field(min_length=1)]
-    activation: Literal["relu", "tanh"]
-    inputs: Annotated[tuple[Literal["tip", "goal", "offset", "velocity"], ...], Field(min_length=1)]
-    batch_norm: bool
-    squash_mu: bool
-    mu_penalty: NonNegative
-    min_diagonal: NonNegative
-    batch_size: Annotated[Count, Field(ge=2, le=65_536)]
-    learning_rate: Positive
-    final_learning_rate: Fraction
-    gamma: Annotated[NonNegative, Field(lt=1)]
-    tau: Annotated[Positive, Field(le=1)]
-    policy_tau: Annotated[Positive, Field(le=1)]
-    max_gradient_norm: Positive | None
-    updates_per_step: Annotated[NonNegative, Field(le=1000)]
-
-    @property
-    def prefers_cuda(self) -> bool:
-        """Below this much work per update, launching kernels costs more than a GPU saves."""
-        work = self.batch_size * sum(a * b for a, b in pairwise(self.hidden))
-        return self.device == "cuda" or (self.device == "auto" and work >= 10**8)
-
-
-class Replay(Section):
-    capacity: Annotated[Count, Field(ge=1000, le=100_000_000)]
-    reward: Literal["task", "progress", "steps"]
-    reward_scale: Positive
-    hindsight: Fraction
-
-
-class Exploration(Section):
-    strategy: Literal["gaussian", "ou", "covariance", "constrained"]
-    scale: NonNegative
-    final_scale: NonNegative
-    decay_episodes: Count
-    theta: Fraction
-    sigma: NonNegative
 
 
 class Ray(Section):

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from stess_ray.arrays import Array
 from stess_ray.config import ConfigError
-from stess_ray.config.schema import Learner as Settings
+from stess_ray.config.learning import Learner as Settings
 from stess_ray.exchange import Columns, LearnerReport, Spaces, State, TrainingError, Weights
 from stess_ray.learner.graph import GraphedUpdate
 from stess_ray.learner.network import Network, initial_parameters, layer_sizes

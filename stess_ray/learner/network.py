@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from stess_ray.arrays import Array
-from stess_ray.config.schema import Learner as Settings
+from stess_ray.config.learning import Learner as Settings
 from stess_ray.exchange import Weights
 
 _NORM_MOMENTUM = 0.1
