@@ -1,6 +1,6 @@
 """Train the default recipe on seeds that it was not tuned on, and print every seed's result.
 
-python benchmarks/learning.py OUT PRESET... [--set KEY=VALUE]... [--seeds 100-109]
+python benchmarks/learning.py OUT CONFIG... [--set KEY=VALUE]... [--seeds 100-109]
 python benchmarks/learning.py OUT pocket --sac --seeds 100-101
 
 Finished runs in OUT are reused, including those of `stess reproduce --out OUT`.
@@ -20,9 +20,10 @@ from stess_ray.experiments.sweep import parse_seeds, run_jobs, seeded_jobs
 from stess_ray.report.statistics import first_episode, settled_episode
 from stess_ray.runs.folder import RunFolder
 from stess_ray.seeds import Stream
+from stess_ray.tasks.goal_envs import as_dict
 
 SEEDS = {"pendulum": "200-209", "pocket": "100-104", "reach3d": "100-102"}
-TEST_EPISODES = {"pendulum": 100, "pocket": 300, "reach3d": 300}
+TEST_EPISODES = {"pendulum": 100} | dict.fromkeys(("pocket", "reach3d", "ur5e", "own_task"), 300)
 TEST_SEED = 1  # tuning looked at the episodes of seed 0
 
 
@@ -56,8 +57,8 @@ def sac_policy(config):
     example = runpy.run_path(str(Path(__file__).parents[1] / "examples/sac_her.py"))
     example["torch"].set_num_threads(1)
     model = example["make_sac"](example["make_env"](), config.seed).learn(config.train.steps)
-    as_dict = model.env.envs[0].unwrapped.as_dict
-    return lambda flat: model.predict(as_dict(flat), deterministic=True)[0]
+    task = model.env.envs[0].unwrapped.task
+    return lambda row: model.predict(as_dict(row, task.achieved, task.goal), deterministic=True)[0]
 
 
 def tested_columns(preset, config, policies, runs, test_seed):
@@ -76,8 +77,9 @@ def tested_columns(preset, config, policies, runs, test_seed):
             "test success %": [100 * test.figures()["success_rate"] for test in tests],
             "test steps": [test.figures()["steps_mean"] for test in tests],
             "test contacts": [test.contacts for test in tests],
-            "straight line success %": [100 * tester.straight_line().figures()["success_rate"]],
         }
+        if line := tester.straight_line():
+            columns["straight line success %"] = [100 * line.figures()["success_rate"]]
         if runs:
             lasts = [tester.run(load_policy(run.path, "last")).figures() for run in runs]
             columns["the last policy's success %"] = [100 * f["success_rate"] for f in lasts]
@@ -99,10 +101,11 @@ def main():
     options = parser.parse_args()
     if options.sac and options.presets != ["pocket"]:
         parser.error("--sac is for pocket alone")
-    for preset in options.presets:
+    for source in options.presets:
+        preset = Path(source).stem
         seeds = parse_seeds(options.seeds or SEEDS.get(preset, "100-109"))
         out = options.out / (",".join(options.set) or "default") / preset
-        config = load_config(preset, options.set)
+        config = load_config(source, options.set)
         jobs = seeded_jobs(config, seeds, out)
         if options.sac:
             runs, policies = [], [sac_policy(job.config) for job in jobs]

@@ -1,23 +1,46 @@
 """Long audits under hostile actions. Exits with 1 if any of them finds a fault.
 
 python benchmarks/safety.py rig
+python benchmarks/safety.py arms [--only NAME...]
 python benchmarks/safety.py clutter [--scene FILE X Y Z ...]
 """
 
 import argparse
 import sys
+import tempfile
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 import numpy as np
 
-from stess_ray import load_config, panda
+from stess_ray import load_config
 from stess_ray.arms.engine import bullet
 from stess_ray.arms.simulated import SimulatedArm
-from stess_ray.experiments.clutter import cluttered_config
+from stess_ray.experiments.clutter import cluttered_config, with_clutter
+from stess_ray.experiments.random_arms import random_arm
 from stess_ray.experiments.verify import verify
 
 FIRST_SEED = 1000  # the filter was developed on seeds below 100
+ROD_TIP = 0.107 + 0.3  # m along link 7's z
+SCENE_STEPS = 10_000
+CAMERA = (
+    "{shape: box, name: camera, link: link7, position: [0.06, 0, 0.12], size: [0.025, 0.09, 0.025]}"
+)
+ARMS = {
+    "panda+camera": [f"robot.attached=[{CAMERA}]"],
+    "fr3": ["robot.model=fr3"],
+    "ur5e": [
+        "robot.urdf=package://airo_models/arms/ur5e/ur5e.urdf",
+        "robot={tip: {link: tool0}, home: [0, -1.75, 1.5, -1.32, -1.57, 0], max_acceleration: 8}",
+    ],
+    "iiwa": [
+        "robot.urdf=package://pybullet_data/kuka_iiwa/model.urdf",
+        "robot={tip: {link: lbr_iiwa_link_7}, home: [0, 0.4, 0, -1.4, 0, 1.2, 0]}",
+        "robot={max_acceleration: 10, max_velocity: [1.48, 1.48, 1.74, 1.3, 2.26, 2.35, 2.35]}",
+    ],
+}
+CHAINS = [f"chain{FIRST_SEED + index}" for index in range(20)]
 
 
 def audit(label, config, steps, after_step=lambda info: None):
@@ -31,7 +54,7 @@ def audit(label, config, steps, after_step=lambda info: None):
         flush=True,
     )
     result.latencies.clear()
-    return result
+    return [result]
 
 
 def audit_rig(preset, speed, steps):
@@ -44,8 +67,8 @@ def audit_rig(preset, speed, steps):
             bullet.resetJointStatesMultiDof(
                 ruler.robot, range(7), q[:, None].tolist(), physicsClientId=ruler.client
             )
-            position, turn = bullet.getLinkState(ruler.robot, 7, 0, 1, ruler.client)[4:6]
-            tip = bullet.multiplyTransforms(position, turn, (0, 0, panda.ROD_LENGTH), turn)[0]
+            position, turn = bullet.getLinkState(ruler.robot, 6, 0, 1, ruler.client)[4:6]
+            tip = bullet.multiplyTransforms(position, turn, (0, 0, ROD_TIP), turn)[0]
             np.minimum(low, tip, out=low)
             np.maximum(high, tip, out=high)
 
@@ -61,6 +84,35 @@ def audit_clutter(seed, steps):
     return audit(f"seed {seed}, {tool}, {speed} m/s", cluttered_config(seed, speed, tool), steps)
 
 
+def audit_arm(name, steps):
+    """In a new cluttered scene every 10,000 steps, with each control in turn."""
+    with tempfile.TemporaryDirectory() as folder:
+        if name in ARMS:
+            (file := Path(folder, "arm.yaml")).write_text("task: {max_speed: 1}")
+            arm = load_config(file, ARMS[name])
+        else:
+            arm = random_arm(int(name.removeprefix("chain")), Path(folder))
+    results = []
+    for index in range(-(-steps // SCENE_STEPS)):
+        seed, control = FIRST_SEED + index, ("joints", "pose", "tip")[index % 3]
+        config = with_clutter(load_config(arm, [f"task.control={control}", f"seed={seed}"]), seed)
+        results.append(verify(config, min(SCENE_STEPS, steps - index * SCENE_STEPS)))
+        results[-1].latencies.clear()
+    uses = {kind: max(r.limit_uses[kind].max() for r in results) for kind in results[0].limit_uses}
+    moved = [result.travelled / result.commanded for result in results]
+    print(
+        f"{name}, {len(arm.robot.home)} joints: {sum(r.steps for r in results):,} steps, "
+        f"{sum(r.contacts for r in results)} contacts, "
+        f"least clearance {min(r.closest.clearance for r in results) * 1000:.2f} mm, "
+        f"to an obstacle {min(r.closest_obstacle for r in results) * 1000:.2f} mm, "
+        f"limits used: {', '.join(f'{kind} {use:.4f}' for kind, use in uses.items())}, "
+        f"moved {min(moved):.0%} to {max(moved):.0%}",
+        *(f"scene {index}: {fault}" for index, r in enumerate(results) for fault in r.faults),
+        flush=True,
+    )
+    return results
+
+
 def audit_file(file, offset, steps):
     scene = ["scene.obstacles=[]", f"scene.file={file}", f"scene.offset=[{','.join(offset)}]"]
     config = load_config("reach3d", [*scene, "task.max_speed=1", f"seed={FIRST_SEED}"])
@@ -69,8 +121,9 @@ def audit_file(file, offset, steps):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suite", choices=["rig", "clutter"])
-    parser.add_argument("--steps", type=int, help="per scene")
+    parser.add_argument("suite", choices=["rig", "arms", "clutter"])
+    parser.add_argument("--steps", type=int, help="per scene, or per arm")
+    parser.add_argument("--only", nargs="+", default=[*ARMS, *CHAINS], help="of the arms")
     parser.add_argument("--scenes", type=int, default=100)
     parser.add_argument("--scene", nargs=4, action="append", default=[], help="FILE X Y Z")
     parser.add_argument("--workers", type=int, default=2)
@@ -81,12 +134,14 @@ def main():
         jobs = [(audit_rig, preset, 0.05, steps) for preset in ("cylinders", "spheres")]
         presets = ("cylinders", "spheres", "pocket")
         jobs += [(audit_rig, preset, 0.5, steps // 5) for preset in presets]
+    elif options.suite == "arms":
+        jobs = [(audit_arm, name, options.steps or 200_000) for name in options.only]
     else:
-        steps = options.steps or 10_000
+        steps = options.steps or SCENE_STEPS
         jobs = [(audit_file, file, offset, steps) for file, *offset in options.scene]
         jobs += [(audit_clutter, FIRST_SEED + index, steps) for index in range(options.scenes)]
     with ProcessPoolExecutor(options.workers) as pool:
-        results = [future.result() for future in [pool.submit(*job) for job in jobs]]
+        results = [r for future in [pool.submit(*job) for job in jobs] for r in future.result()]
 
     print(
         f"In all: {sum(r.steps for r in results):,} steps, "

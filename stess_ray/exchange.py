@@ -29,6 +29,8 @@ class Spaces(NamedTuple):
     scaling: Array
     """The network's input is (observation - centre) @ scaling."""
     max_steps: int
+    reward_unit: float = 1.0
+    """The learner counts a task's own reward in these."""
 
 
 class Columns:
@@ -89,11 +91,12 @@ class Episode:
 
 
 class Path(NamedTuple):
-    """One episode of the Panda. Each step has a row."""
+    """One episode of an arm. Each step has a row."""
 
     tips: Array
     """Before each step, and one more row after the last."""
     goal: Array
+    """NaN if the task has no point to mark."""
     proposed: Array
     executed: Array
 

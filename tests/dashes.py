@@ -30,10 +30,10 @@ CONFIRM = "hand at 0 0 0 yaw 0"
 @cache
 def dry_run(target):
     """In simulation: the start pose, the kinematics, and how far the tip keeps its top speed."""
+    from stess_ray.envs.arm import ArmEnv
     from stess_ray.envs.franka.rules import tightened
-    from stess_ray.envs.reach import ReachEnv
 
-    with closing(ReachEnv(tightened(load_config("reach3d", TRACK)), trace=True)) as env:
+    with closing(ArmEnv(tightened(load_config("reach3d", TRACK)), trace=True)) as env:
         start = env.reset(seed=0)[1]["q"][-1]
         path = np.concatenate([env.step(DASHES[target])[4]["q"] for _ in range(12)])
 

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import coal
 import numpy as np
+import panda
 import pybullet_data
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
-from stess_ray import panda
 from stess_ray.arms.engine import bullet
 
 STOCK_URDF = str(Path(pybullet_data.getDataPath(), "franka_panda/panda.urdf"))

@@ -4,38 +4,39 @@ from contextlib import closing
 from itertools import islice
 
 import numpy as np
+import panda
 import pytest
 from oracles import random_joints
 
-from stess_ray import load_config, panda
+from stess_ray import load_config
 from stess_ray.arms.clearance import HORIZON
 from stess_ray.arms.engine import bullet
 from stess_ray.arms.simulated import SimulatedArm
-from stess_ray.arms.urdf import link_names
-from stess_ray.envs.reach import ReachEnv
+from stess_ray.envs.arm import ArmEnv
 from stess_ray.experiments.clutter import cluttered_config
 from stess_ray.experiments.hostile import HostilePolicy
 from stess_ray.experiments.training import train
 
 
 def every_pair(arm, tool):
-    links, client = link_names(tool), {"physicsClientId": arm.client}
+    links, client = (
+        {name: link for link, name in arm.part_names.items()},
+        {"physicsClientId": arm.client},
+    )
     points = []
     for index in range(1, bullet.getNumBodies(**client)):
         body = bullet.getBodyUniqueId(index, **client)
         found = bullet.getClosestPoints(arm.robot, body, HORIZON, **client)
         points += [point for point in found if point[3] >= 0]
     for pair in panda.self_collision_pairs(tool):
-        if "fingers" in pair:  # in PyBullet they are part of the hand
-            continue
-        near, far = (links.index(name) - 1 for name in pair)
+        near, far = (links[name] for name in pair)
         points += bullet.getClosestPoints(arm.robot, arm.robot, HORIZON, near, far, **client)
     return min((point[8] for point in points), default=HORIZON)
 
 
 @pytest.mark.parametrize(("seed", "tool"), [(0, "hand"), (3, "hand"), (5, "rod"), (7, "rod")])
 def test_a_step_reports_the_least_of_all_its_ticks(seed, tool):
-    with closing(ReachEnv(cluttered_config(seed, 1.0, tool))) as env:
+    with closing(ArmEnv(cluttered_config(seed, 1.0, tool))) as env:
         ticks, apply, between_steps = [], env.arm.apply, 0
 
         def apply_and_measure(ddq):
@@ -72,7 +73,7 @@ def test_a_twin_that_follows_another_arm_reports_the_least_of_all_its_poses(tool
 
 
 def test_an_episode_that_the_budget_cuts_short_counts(tmp_path):
-    class GrazesOnce(ReachEnv):
+    class GrazesOnce(ArmEnv):
         def step(self, action):
             *result, info = super().step(action)
             return *result, info | {"clearance": 0.0007}

@@ -2,10 +2,11 @@
 
 import coal
 import numpy as np
+import panda
 import pytest
 from oracles import StockPanda, coal_distance, coal_hull, coal_obstacle, random_joints
 
-from stess_ray import SafetyFilter, panda
+from stess_ray import SafetyFilter
 from stess_ray.config.shapes import Cylinder
 from stess_ray.experiments.clutter import cluttered_config
 from stess_ray.jit import kernel
@@ -30,7 +31,7 @@ class Judge:
             core = world.state["search"]["points"][part["first_point"] : part["last_point"]]
             rod = Cylinder(position=(0, 0, 0), radius=0.0085, length=0.3)
             shape = coal_obstacle(rod)[0] if name == "rod" else coal_hull(core)
-            self.parts[name] = shape, part["link"] - 1, part["offset"].copy(), part["radius"]
+            self.parts[name] = shape, part["link"] - 1, part["local"].copy(), part["radius"]
         self.obstacles = {name: coal_obstacle(body) for name, body in config.bodies().items()}
         self.pairs = [(body, part) for body in self.obstacles for part in list(self.parts)[1:]]
         self.pairs += panda.self_collision_pairs(config.robot.tool)
@@ -38,9 +39,12 @@ class Judge:
     def gaps(self, q, pairs):
         self.stock.pose(q)
         placed, radii = dict(self.obstacles), dict.fromkeys(self.obstacles, 0)
-        for name, (shape, link, offset, radii[name]) in self.parts.items():
+        for name, (shape, link, local, radii[name]) in self.parts.items():
             position, rotation = self.stock.frame(link) if link >= 0 else (np.zeros(3), np.eye(3))
-            placed[name] = shape, coal.Transform3s(rotation, position + rotation @ offset)
+            placed[name] = (
+                shape,
+                coal.Transform3s(rotation @ local[:3].T, position + rotation @ local[3]),
+            )
         gaps = [coal_distance(placed[a], placed[b]) - radii[a] - radii[b] for a, b in pairs]
         return np.array(gaps)
 
@@ -79,7 +83,7 @@ def test_it_accepts_only_motions_that_keep_their_gaps_and_nearly_all_of_those(se
         dq = rng.uniform(-1, 1, 7) * panda.MAX_VELOCITY * 10 ** rng.uniform(-1.2, 0)
         safety.reset()
         safety.prepare(q, dq)
-        world.state["next_dq"] = dq
+        world.state["command"]["next_dq"][:7] = dq
         accepted, stop = can_stop(world.states, world.bodies, world.pairs), stopping_point(q, dq)
 
         start = judge.gaps(q, judge.pairs)

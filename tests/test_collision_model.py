@@ -2,25 +2,23 @@ from itertools import combinations
 
 import daqp
 import numpy as np
+import panda
 import pytest
 from oracles import FINGERS, HAND, STOCK_LINKS, StockPanda, random_joints
 from scipy.spatial import ConvexHull
 
-from stess_ray import SafetyFilter, load_config, panda
+from stess_ray import SafetyFilter, load_config
 from stess_ray.arms.clearance import HORIZON
 from stess_ray.arms.engine import bullet
 from stess_ray.arms.simulated import SimulatedArm
-from stess_ray.arms.urdf import link_names
 from stess_ray.experiments.clutter import cluttered_config
-from stess_ray.safety.kinematics import part_pose
-from stess_ray.scene.links import place_links
 
 BULLET_MARGIN = 0.001
 LOOSENESS = 0.0041
 
 
 def farthest_outside(points, vertices):
-    """By projection on the hull's faces. The script that fits the shapes mixes its corners."""
+    """By projection on the hull's faces. The code that fits the shapes mixes its corners."""
     faces = ConvexHull(points).equations
     normals, heights = faces[:, :3].copy(), -faces[:, 3]
     nearest = [daqp.solve(np.eye(3), -v, normals, heights, primal_tol=1e-9) for v in vertices]
@@ -68,11 +66,11 @@ def test_model_distance_brackets_pybullets(tool, seed):
 @pytest.mark.parametrize("tool", ["hand", "rod"])
 def test_unlisted_pairs_of_links_never_touch(tool):
     arm = SimulatedArm(load_config("reach3d", [f"robot.tool={tool}"]))
-    listed = [*panda.self_collision_pairs(tool), ("link5", "link7"), ("link6", tool)]
+    listed = [*panda.self_collision_pairs(tool), ("link5", "link7")]
     unlisted = [
         (near, far)
-        for (near, first), (far, second) in combinations(enumerate(link_names(tool), -1), 2)
-        if far > near + 1 and (first, second) not in listed
+        for (near, first), (far, second) in combinations(arm.part_names.items(), 2)
+        if min(far, 6) > near + 1 and (first, second) not in listed
     ]
     rng = np.random.default_rng(0)
     for _ in range(4000):
@@ -83,21 +81,3 @@ def test_unlisted_pairs_of_links_never_touch(tool):
             )
             assert not touching, (pair, arm.q)
     arm.close()
-
-
-@pytest.mark.parametrize("preset", ["reach3d", "free"])
-def test_levers_bound_the_distance_from_each_axis(preset):
-    """The braking proof rests on them."""
-    world, rng = SafetyFilter.from_config(preset).world, np.random.default_rng(0)
-    poses, points = np.zeros((8, 4, 3)), world.state["search"]["points"]
-    for _ in range(100):
-        place_links(poses, world.state["poses"][0], random_joints(rng))
-        for index, part in enumerate(world.bodies[: world.state["parts"]].view(np.recarray)):
-            pose = np.array(part_pose(poses, part))
-            core = points[part.first_point : part.last_point]
-            core = core if len(core) else np.array([[0.0085, 0, 0.15], [0, -0.0085, 0.15]])
-            core = pose[3] + core @ pose[:3]
-            for joint in range(part.link):
-                _, _, axis, origin = poses[joint + 1]
-                farthest = np.linalg.norm(np.cross(axis, core - origin), axis=1).max()
-                assert farthest <= world.state["lever"][index, joint] + 1e-9

@@ -77,11 +77,11 @@ def test_random_goals_are_reachable_and_free(make_env, preset):
     assert len(goals) == 40
 
 
-def test_open_actions_predict_what_the_filter_blocks(make_env):
+def test_feasible_actions_predict_what_the_filter_blocks(make_env):
     env, rng, agreed, blocked = make_env("cylinders"), np.random.default_rng(0), 0, 0
     for _ in range(60):
         env.reset(options={"start": [-0.25, 0.044, 0.77]})
-        (normals, room), action = env.open_actions(), rng.uniform(-1, 1, 2)
+        (normals, room), action = env.feasible_actions(), rng.uniform(-1, 1, 2)
         was_blocked = np.abs(env.step(action)[-1]["executed_action"] - action).max() > 0.1
         agreed += was_blocked == (normals @ action > room).any()
         blocked += was_blocked

@@ -4,10 +4,11 @@ import subprocess
 import sys
 
 import numpy as np
+import panda
 import pytest
 from oracles import random_joints
 
-from stess_ray import SafetyFilter, panda
+from stess_ray import SafetyFilter
 
 HOME = np.array([0, -0.785, 0, -2.356, 0, 1.571, 0.785])
 REST = np.zeros(7)

@@ -1,9 +1,8 @@
 """No stack, and no change between ticks, brings the arm to touch anything."""
 
 import numpy as np
+import panda
 import pytest
-
-from stess_ray import panda
 
 LIMITS = {"type": "joint_limits"}
 FAR_GOAL = {"goal": [0, 0, 2]}

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from stess_ray import load_config
-from stess_ray.envs.reach import ReachEnv
+from stess_ray.envs.arm import ArmEnv
 from stess_ray.experiments.clutter import cluttered_config
 from stess_ray.experiments.verify import verify
 from stess_ray.safety import SafetyFilter, tick
@@ -51,7 +51,7 @@ def test_a_planted_fault_in_the_braking_check_is_caught(monkeypatch):
     finish = tick.finish
 
     def finish_without_bodies(states, bodies, *rest):
-        return finish(states, bodies[: states[0]["parts"]], *rest)
+        return finish(states, bodies[: states[0]["model"]["parts"]], *rest)
 
     monkeypatch.setattr(tick, "finish", finish_without_bodies)
     assert verify(load_config(cluttered_config(0, 1.0, "rod"), RECKLESS), 500).contacts > 0
@@ -65,7 +65,7 @@ def test_a_planted_fault_in_the_limits_is_caught(monkeypatch, field, fault):
 
     def reset_with_wider_limits(safety):
         reset(safety)
-        safety.world.state[field] = 30
+        safety.world.state["stack"][field] = 30
 
     monkeypatch.setattr(SafetyFilter, "reset", reset_with_wider_limits)
     faults = verify(load_config("reach3d", ["task.max_speed=1"]), 300).faults
@@ -101,7 +101,7 @@ def test_the_worst_episode_replays_exactly():
 
 @pytest.mark.parametrize("seed", range(8))
 def test_the_arm_can_back_away_from_wherever_it_was_driven(seed):
-    with closing(ReachEnv(cluttered_config(seed, 0.5, "rod" if seed > 3 else "hand"))) as env:
+    with closing(ArmEnv(cluttered_config(seed, 0.5, "rod" if seed > 3 else "hand"))) as env:
         env.reset(seed=seed)
         retreated = 0
         for action in np.random.default_rng(seed).uniform(-1, 1, (12, 3)):

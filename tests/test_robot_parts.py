@@ -5,13 +5,14 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
+import panda
 import pytest
 import yaml
 from commands import STESS
 from scipy.interpolate import BPoly, CubicHermiteSpline
 from scipy.spatial.transform import Rotation
 
-from stess_ray import ConfigError, SafetyFilter, load_config, panda
+from stess_ray import ConfigError, SafetyFilter, load_config
 from stess_ray.arms.engine import bullet
 from stess_ray.arms.franka import interface
 from stess_ray.arms.franka.faults import CommunicationError, RobotError, mode_fault
@@ -21,17 +22,16 @@ from stess_ray.arms.franka.rehearsal.controller import Segment, TrajectoryContro
 from stess_ray.arms.franka.rehearsal.drive import limit
 from stess_ray.arms.franka.rehearsal.network import Network
 from stess_ray.arms.franka.rehearsal.record import Record
-from stess_ray.arms.franka.rehearsal.robot import DISCONTINUITY, JOINTS, Robot
+from stess_ray.arms.franka.rehearsal.robot import DISCONTINUITY, JOINT_NAMES, Robot
 from stess_ray.arms.simulated import SimulatedArm
-from stess_ray.arms.urdf import mesh_vertices
 from stess_ray.envs.franka import FrankaEnv, rules
 from stess_ray.envs.franka.homing import Homing
 from stess_ray.safety.placement import Placer
-from stess_ray.safety.watch import Watch
+from stess_ray.safety.plan_monitor import PlanMonitor
 
 LAB = Path(__file__).parents[1] / "actors/franka_ros"
 DT, ZERO = panda.CONTROL_DT, np.zeros(7)
-SETTINGS = interface.controller_settings(JOINTS)
+SETTINGS = interface.controller_settings(JOINT_NAMES)
 
 
 def real_filter(preset, *overrides):
@@ -40,9 +40,9 @@ def real_filter(preset, *overrides):
 
 def test_the_tail_is_the_motion_that_the_filter_brakes_with():
     safety = real_filter("reach3d")
-    watch = Watch(safety.world)
+    monitor = PlanMonitor(safety.world)
     for dq in np.random.default_rng(0).uniform(-2, 2, (5, 7)):
-        tail = watch.braking(dq)
+        tail = monitor.braking(dq)
         for velocities in tail:
             assert velocities == pytest.approx(dq, abs=1e-9)
             dq = dq + DT * safety.step(ZERO + np.nan, dq).ddq  # a bad state makes it brake
@@ -51,8 +51,12 @@ def test_the_tail_is_the_motion_that_the_filter_brakes_with():
 
 def test_the_deviation_bounds_how_far_any_vertex_of_the_meshes_moves():
     safety = real_filter("reach3d")
-    watch, arm, rng = Watch(safety.world), SimulatedArm(safety.config), np.random.default_rng(0)
-    parts = {name: mesh_vertices(name) for name in panda.part_names("hand")[1:]}
+    monitor, arm, rng = (
+        PlanMonitor(safety.world),
+        SimulatedArm(safety.config),
+        np.random.default_rng(0),
+    )
+    parts = {name: panda.mesh_vertices(name) for name in panda.part_names("hand")[1:]}
 
     def vertices(q):
         arm.reset(q)
@@ -63,19 +67,19 @@ def test_the_deviation_bounds_how_far_any_vertex_of_the_meshes_moves():
     for q in rng.uniform(panda.LOWER, panda.UPPER, (30, 7)):
         other = q + rng.normal(0, 0.005, 7)
         moved = np.linalg.norm(np.vstack([*vertices(q)]) - np.vstack([*vertices(other)]), axis=1)
-        assert moved.max() - 1e-6 <= watch.deviation(q, other) < 2 * moved.max()
+        assert moved.max() - 1e-6 <= monitor.deviation(q, other) < 2 * moved.max()
 
 
 def test_a_spline_through_the_knots_is_the_filters_motion():
     safety, rng = real_filter("reach3d", "task.max_speed=1"), np.random.default_rng(0)
-    watch, plan = Watch(safety.world), Plan(np.array(safety.config.robot.home), memory=20)
+    monitor, plan = PlanMonitor(safety.world), Plan(np.array(safety.config.robot.home), memory=20)
     caps = interface.VELOCITY_CAP, interface.ACCELERATION_CAP
     for tick in range(10, 400):
         if tick % 30 == 10:
             action = rng.choice([-1, 1], 3)
         q, dq = plan.state(tick)
         dq = dq + DT * safety.step(q, dq, action).ddq
-        plan.branch(tick, watch.braking(dq))
+        plan.branch(tick, monitor.braking(dq))
         assert plan.state(tick + 1)[0] == pytest.approx(q + DT * dq, abs=1e-12)
 
         ticks, positions, velocities = plan.knots(tick - 4)
@@ -99,11 +103,11 @@ def test_segments_are_the_polynomials_that_their_ends_define(order):
 
 
 def test_the_controller_keeps_the_old_motion_until_the_new_one_starts():
-    controller = TrajectoryController(SETTINGS, JOINTS, ZERO)
+    controller = TrajectoryController(SETTINGS, JOINT_NAMES, ZERO)
 
     def send(start, now, *points):
         knots = [(time, np.full((1, 7), q)) for time, q in points]
-        controller.receive(JOINTS, start, knots, now, ZERO)
+        controller.receive(JOINT_NAMES, start, knots, now, ZERO)
 
     def command(now, q):
         return controller.command(now, ZERO + q)[0]
@@ -151,7 +155,7 @@ def test_the_record_and_the_robot_notice_bad_commands():
     robot = Robot(load_config("reach3d"))
     robot.start_controller(SETTINGS, 1000)
     robot.cycle()
-    robot.receive(JOINTS, 0, [(1, robot.drive.q_d[None] + 0.2)])
+    robot.receive(JOINT_NAMES, 0, [(1, robot.drive.q_d[None] + 0.2)])
     for _ in range(100):
         robot.cycle()
     assert robot.drive.arm.dq == pytest.approx(0.2, abs=0.01)

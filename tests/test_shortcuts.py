@@ -6,13 +6,15 @@ import sys
 from contextlib import closing
 
 import numpy as np
+import panda
 import pytest
 from oracles import StockPanda, random_joints
 
-from stess_ray import SafetyFilter, load_config, panda
+from stess_ray import SafetyFilter, load_config
 from stess_ray.arms.simulated import SimulatedArm
 from stess_ray.config.shapes import Box, Capsule, Sphere
 from stess_ray.experiments.clutter import cluttered_config
+from stess_ray.robots import load_model
 
 
 @pytest.mark.parametrize(("seed", "effort"), [(1, 1), (3, 1), (5, 0)])
@@ -69,7 +71,7 @@ def test_the_audit_sees_what_reaches_in_from_afar(obstacle, velocity):
 def test_no_tip_passes_the_reach_beyond_which_obstacles_get_no_body():
     config, rng = load_config("reach3d", ["robot.tool=rod"]), np.random.default_rng(0)
     tips = StockPanda(config).tips([random_joints(rng) for _ in range(3000)])
-    assert 1.2 < np.linalg.norm(tips, axis=1).max() < panda.MAX_REACH - panda.ROD_RADIUS
+    assert 1.2 < np.linalg.norm(tips, axis=1).max() < load_model(config).reach
 
 
 _STARTS_WITH_OTHERS = """

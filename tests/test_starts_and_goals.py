@@ -3,15 +3,16 @@
 from contextlib import closing
 
 import numpy as np
+import panda
 import pytest
 from commands import stess
 from oracles import FLANGE, StockPanda, random_joints
 from PIL import Image
 
-from stess_ray import ConfigError, SafetyFilter, load_config, panda
+from stess_ray import ConfigError, SafetyFilter, load_config
 from stess_ray.arms.simulated import SimulatedArm
-from stess_ray.envs.region import survey_region
 from stess_ray.safety.placement import Placer
+from stess_ray.tasks.region import survey_region
 
 CUBBY = """
 extends: reach3d

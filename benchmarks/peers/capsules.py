@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stess_ray import panda
-from stess_ray.arms.urdf import mesh_vertices
+from stess_ray import load_config
+from stess_ray.robots import load_model
 
 
 class Capsule(NamedTuple):
@@ -25,8 +25,5 @@ def _enclose(link, vertices):
     return Capsule(link, start, end, across.max())
 
 
-CAPSULES = [
-    _enclose(min(index, panda.JOINTS), mesh_vertices(part))
-    for index, part in enumerate(panda.part_names("hand"))
-    if index
-]
+PANDA = load_model(load_config("reach3d"))
+CAPSULES = [_enclose(part.link, part.enclosing_points()) for part in PANDA.parts if part.link]

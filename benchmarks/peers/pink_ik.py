@@ -8,7 +8,7 @@ from pink.barriers import SelfCollisionBarrier
 
 from peers.capsules import CAPSULES
 from peers.simulators import STOCK_URDF
-from stess_ray import panda
+from stess_ray.clock import CONTROL_DT
 
 _NEAREST_PAIRS = 4  # each costs a row in Python
 
@@ -37,7 +37,7 @@ def pink_filter(config):
     task = pink.FrameTask(tip, position_cost=1.0, orientation_cost=[1.0, 1.0, 0.0])
     down = arm.get_transform_frame_to_world(tip).rotation.copy()
     barriers = [SelfCollisionBarrier(_NEAREST_PAIRS, 10.0, 0.0, config.filter.margin)]
-    dt = panda.CONTROL_DT
+    dt = CONTROL_DT
 
     def step(q, dq, action):
         arm.update(q)

@@ -13,9 +13,9 @@ _SECONDS = 10
 
 
 def make_env(settings):
-    from stess_ray.envs.reach import ReachEnv
+    from stess_ray.envs.arm import ArmEnv
 
-    return ReachEnv("cylinders", settings["overrides"])
+    return ArmEnv("cylinders", settings["overrides"])
 
 
 def collection_rate(overrides, runners=2, envs_per_runner=16, fragment=100):

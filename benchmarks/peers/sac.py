@@ -13,6 +13,8 @@ import stable_baselines3
 import torch
 from sbx.common.policies import SquashedGaussianActor, VectorCritic
 
+from stess_ray.tasks.goal_envs import as_dict
+
 _EXAMPLE = runpy.run_path(str(Path(__file__).parents[2] / "examples/sac_her.py"))
 
 torch.set_num_threads(1)
@@ -52,7 +54,8 @@ class Sac:
         policy = {"net_arch": list(hidden)}
         if preset == "pocket":
             env, kind = _EXAMPLE["make_env"](), "MultiInputPolicy"
-            self._shaped = env.unwrapped.as_dict
+            task = env.unwrapped.task
+            self._shaped = lambda row: as_dict(row, task.achieved, task.goal)
             settings["replay_buffer_class"] = stable_baselines3.HerReplayBuffer
             policy |= {
                 "SBX": {"actor_class": _ScaledActor, "vector_critic_class": _ScaledCritic},

@@ -6,7 +6,7 @@ import numpy as np
 
 from rows.figures import rounded, show, spread
 from stess_ray import SafetyFilter
-from stess_ray.panda import CONTROL_DT, JOINTS
+from stess_ray.clock import CONTROL_DT
 
 _CHARGES, _TICKS = 3, 150  # a round
 
@@ -21,7 +21,7 @@ def charges(config, step, seed):
     world, rng = SafetyFilter(config).world, np.random.default_rng(seed)
     centres = [sphere.position for sphere in config.scene.obstacles[:25]]
     while True:
-        q, dq, ticks = np.array(config.robot.home), np.zeros(JOINTS), []
+        q, dq, ticks = np.array(config.robot.home), world.at_rest, []
         for target in np.repeat(rng.choice(centres, _CHARGES), _TICKS, axis=0):
             tip, velocity = world.tip(q, dq)
             action = (target - tip) / np.abs(target - tip).max()

@@ -8,7 +8,7 @@ from peers.simulators import PANDA_GYM_DT, bare_loop, panda_gym_loop
 
 from rows.figures import show, show_ratio, spread, take_turns
 from rows.spheres import ROOM, sphere_scene
-from stess_ray.panda import CONTROL_DT
+from stess_ray.clock import CONTROL_DT
 
 _STEPS = 200
 _TARGETS = {"cylinders": 1.5, "reach3d among 25 spheres": 3}

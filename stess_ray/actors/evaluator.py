@@ -10,7 +10,6 @@ from stess_ray.actors.tally import begin, tally
 from stess_ray.arrays import Array
 from stess_ray.config import Config
 from stess_ray.envs import make_env
-from stess_ray.envs.goals import GoalTask
 from stess_ray.envs.spaces import describe
 from stess_ray.exchange import Episode, Evaluation, Path, Weights
 from stess_ray.policy import Policy
@@ -43,18 +42,11 @@ class Evaluator:
         return self.run(Policy(weights, self.spaces.action_low, self.spaces.action_high))
 
     def straight_line(self) -> Evaluation | None:
-        """The baseline that heads for the goal at full speed and lets the filter do the rest."""
+        """The task's baseline, which heads for the goal and lets the filter do the rest."""
         if self._config.gymnasium:
             return None
-        settings = self._config.task
-        task, step_length = GoalTask(settings), settings.step_length
-
-        def toward_goal(observation: Array) -> Array:
-            # Half of the way per step near the goal, as the arm needs time to slow down.
-            action = (observation[task.goal] - observation[task.tip]) / (2 * step_length)
-            return action / max(np.abs(action).max(), 1)
-
-        return self.run(toward_goal)
+        baseline = self.env.get_wrapper_attr("task").baseline
+        return None if baseline(self.env.reset(seed=0)[0]) is None else self.run(baseline)
 
     def run(self, controller: Controller) -> Evaluation:
         episodes, paths = zip(
@@ -78,4 +70,5 @@ class Evaluator:
         if self._config.gymnasium:
             return episode, None
         tips, executed = [i["tip"] for i in infos], [i["executed_action"] for i in infos[1:]]
-        return episode, Path(np.array(tips), info["goal"], np.array(actions), np.array(executed))
+        goal = info.get("goal", np.full(3, np.nan))
+        return episode, Path(np.array(tips), goal, np.array(actions), np.array(executed))

@@ -73,9 +73,9 @@ class Constrained(Gaussian):
     _solver = hiqp.make_backend("daqp")
 
     def confine(self, action: Array, mu: Array) -> Array:
-        if not hasattr(self.env.unwrapped, "open_actions"):
+        if not hasattr(self.env.unwrapped, "feasible_actions"):
             return action
-        normals, room = self.env.unwrapped.open_actions()
+        normals, room = self.env.unwrapped.feasible_actions()
         room = np.maximum(room, normals @ mu + 1e-9)
         if (normals @ action <= room).all():
             return action

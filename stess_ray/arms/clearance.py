@@ -5,26 +5,27 @@ again only once that is below the least distance so far. None of the filter's sh
 """
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
-from stess_ray import panda
 from stess_ray.arms.engine import bullet
+from stess_ray.arms.urdf import BASE, LoadedArm
 from stess_ray.arrays import Array
 from stess_ray.jit import Records, kernel
-from stess_ray.scene.links import place_links
+from stess_ray.robots import RobotModel
+from stess_ray.robots.kinematics import CHAIN, LINK_POSES, install_chain, place_links
+from stess_ray.robots.pairs import self_collision_pairs
 from stess_ray.scene.vectors import displacement, load_pose, relative, store_pose, transform, vector
 
 HORIZON = 0.05  # m; farther pairs are not reported
-BASE = -1
 DISTANCE = 8  # in PyBullet's contact points
 
+_PRECISION = 1e-5  # m; without any, an arm that leans on something would be measured in each tick
 _SKIN = 0.1  # m around a link in which obstacles are listed
 _SELF_RANGE = 0.25  # m up to which two links are measured
 _BEYOND = 0.03  # m beyond the least distance up to which an obstacle is measured
 
-# One link, seen from another link or, for the obstacles, from the base.
+# One part, seen from another part's link or, for the obstacles, from the base.
 _TRACK = np.dtype(
     [
         ("seen_from", "i8"),  # numbered as in `place_links`
@@ -35,15 +36,18 @@ _TRACK = np.dtype(
         ("pose", "f8", (4, 3)),  # of that ball at the last tick
         ("travel", "f8"),  # no point of the link has covered more since the reset
         ("touch", "f8"),  # the travel before which it cannot touch anything
+        ("due", "i8"),  # item i of the list of tracks to measure
     ],
     align=True,
 )
 
 
 @kernel
-def _advance(tracks: Records, poses: Array, q: Array, obstacle_travel: float, least: float) -> int:
-    """Add a tick's travel. Returns, one bit each, the tracks that may be nearer than `least`."""
-    place_links(poses, load_pose(poses[0]), q)
+def _advance(
+    chains: Records, tracks: Records, poses: Array, q: Array, obstacle_travel: float, least: float
+) -> int:
+    """Add a tick's travel. Lists, and counts, the tracks that may be nearer than `least`."""
+    place_links(chains[0], q, poses)
     due = 0
     for index in range(len(tracks)):
         track = tracks[index]
@@ -53,34 +57,36 @@ def _advance(tracks: Records, poses: Array, q: Array, obstacle_travel: float, le
         track.travel += obstacle_travel * track.among_obstacles
         store_pose(track.pose, pose)
         if not track.touch - track.travel >= least:
-            due |= 1 << index
+            tracks[due].due = index
+            due += 1
     return due
 
 
 class ClearanceMeter:
-    """Links are numbered as in PyBullet, where the tool is the link after the last joint's."""
+    """Links are numbered as in PyBullet, where each part is one."""
 
-    def __init__(
-        self, client: int, robot: int, base: Array, self_pairs: Sequence[tuple[int, int]]
-    ) -> None:
-        """The robot must stand with all joints at zero."""
-        self._client, self._robot = client, robot
-        links = range(panda.JOINTS + 1)
-        self._pairs = [*((None, link) for link in links), *self_pairs]
-        self._poses = np.zeros((panda.JOINTS + 1, 4, 3))
-        self._poses[0] = base
-        self._tracks = np.zeros(len(self._pairs), _TRACK)
-        self._travel, self._touch = self._tracks["travel"], self._tracks["touch"]
-        _advance(self._tracks, self._poses, np.zeros(panda.JOINTS), 0.0, 0.0)
-        for track, (other, link) in zip(self._tracks, self._pairs, strict=True):
-            track["among_obstacles"] = other is None
-            track["seen_from"] = 0 if other is None else other + 1
-            track["link"] = min(link + 1, panda.JOINTS)
-            low, high = np.array(bullet.getAABB(robot, link, client))
-            frame = self._poses[track["link"]]
-            track["centre"] = frame[:3] @ ((low + high) / 2 - frame[3])
+    def __init__(self, client: int, arm: LoadedArm, model: RobotModel) -> None:
+        """The arm must stand with all joints at zero."""
+        self._client, self._robot, parts = client, arm.body, model.parts
+        self._chains, self._poses = np.zeros(1, CHAIN), np.zeros(LINK_POSES)
+        install_chain(self._chains[0], model)
+        # The tool comes first, as it is most often the nearest.
+        moving = [index for index, part in enumerate(parts) if part.link][::-1]
+        pairs = [*((None, part) for part in moving), *self_collision_pairs(model).guarded]
+        self._pairs = [
+            (near if near is None else arm.links[near], arm.links[far]) for near, far in pairs
+        ]
+        self._tracks = np.zeros(len(pairs), _TRACK)
+        self._travel, self._touch, self._due = (self._tracks[f] for f in ("travel", "touch", "due"))
+        frames = model.link_poses(np.zeros(model.joints))
+        for track, (near, far) in zip(self._tracks, pairs, strict=True):
+            track["among_obstacles"] = near is None
+            track["seen_from"] = 0 if near is None else parts[near].link
+            track["link"], frame = parts[far].link, frames[parts[far].link]
+            low, high = np.array(bullet.getAABB(arm.body, arm.links[far], client))
+            track["centre"] = ((low + high) / 2 - frame[:3, 3]) @ frame[:3, :3]
             track["radius"] = np.linalg.norm(high - low) / 2
-        self.least, self.nearest = HORIZON, (BASE, robot, BASE)
+        self.least, self.nearest = HORIZON, (BASE, arm.body, BASE)
         """The least distance, and between which link, which body and which link of that."""
         self.forget()
 
@@ -88,15 +94,16 @@ class ClearanceMeter:
         """Measure everything anew, as something has jumped."""
         self._travel[:], self._touch[:] = 0, -math.inf
         # For each link, as `touch`: for the obstacles that are not listed, and for each that is.
-        self._unlisted = [-math.inf] * (panda.JOINTS + 1)
-        self._listed: list[dict[int, float]] = [{} for _ in self._unlisted]
+        self._unlisted = {link: -math.inf for other, link in self._pairs if other is None}
+        self._listed: dict[int, dict[int, float]] = {link: {} for link in self._unlisted}
 
     def measure(self, q: Array, obstacle_travel: float = 0.0) -> None:
         """PyBullet's robot stands at `q`, and no obstacle has moved farther since the last call."""
-        due = _advance(self._tracks, self._poses, q, obstacle_travel, self.least)
-        while due:
-            index = due.bit_length() - 1  # the tool first, which is most often the nearest
-            due ^= 1 << index
+        due = _advance(
+            self._chains, self._tracks, self._poses, q, obstacle_travel, self.least - _PRECISION
+        )
+        for item in range(due):
+            index = self._due.item(item)
             (other, link), travel = self._pairs[index], self._travel.item(index)
             if other is None:
                 self._touch[index] = self._measure_obstacles(link, travel)
@@ -112,7 +119,7 @@ class ClearanceMeter:
             self._unlisted[link] = travel + _SKIN
         earliest = self._unlisted[link]
         for body, touch in listed.items():
-            if touch - travel < self.least:
+            if touch - travel < self.least - _PRECISION:
                 reach = max(self.least, 0) + _BEYOND
                 touch = listed[body] = travel + self._gap(link, body, BASE, reach)
             if touch < earliest:

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 
 from stess_ray.arrays import Array
 from stess_ray.config.shapes import Obstacle
+from stess_ray.robots import RobotModel
 
 
 class Audit(NamedTuple):
@@ -19,15 +20,24 @@ class Audit(NamedTuple):
 
 
 class Arm(Protocol):
-    q: Array
-    """Joint positions, as read back after the last call."""
-    dq: Array
+    @property
+    def q(self) -> Array:
+        """Joint positions, as read back after the last call."""
 
-    def reset(self, q: Array) -> None:
-        """Come to rest at `q`. Only a simulated arm jumps there; a real one is driven first."""
+    @property
+    def dq(self) -> Array: ...
+
+    def move_to(self, q: Array) -> list[Array]:
+        """Come to rest at `q`. Returns the joints after each tick; a simulated arm takes one."""
+
+    def begin_step(self, action: Array, ticks: int) -> tuple[Array, int]:
+        """An arm may take a step more slowly: with a smaller action, for as many more ticks."""
+
+    def next_state(self) -> tuple[Array, Array]:
+        """Wait for the next tick. Returns the q and dq that its command starts from."""
 
     def apply(self, ddq: Array) -> None:
-        """Accelerate the joints for one control tick."""
+        """Accelerate the joints for that tick."""
 
     def audit(self) -> Audit: ...
 
@@ -35,5 +45,8 @@ class Arm(Protocol):
         """Add the obstacle, or move the one of that name."""
 
     def remove_obstacle(self, name: str) -> None: ...
+
+    def set_model(self, model: RobotModel) -> None:
+        """The same arm, with other attachments."""
 
     def close(self) -> None: ...

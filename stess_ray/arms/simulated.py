@@ -1,30 +1,26 @@
-"""A Panda in PyBullet, with the table and the obstacles as real bodies."""
+"""An arm in PyBullet, with the table and the obstacles as real bodies."""
 
 import math
-import tempfile
 import weakref
 from itertools import combinations
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stess_ray import panda
-from stess_ray.arms.clearance import BASE, DISTANCE, HORIZON, ClearanceMeter
+from stess_ray.arms.clearance import DISTANCE, HORIZON, ClearanceMeter
 from stess_ray.arms.engine import bullet
 from stess_ray.arms.protocol import Audit
-from stess_ray.arms.urdf import link_names, panda_urdf
+from stess_ray.arms.urdf import BASE, load_solid
 from stess_ray.arrays import Array
+from stess_ray.clock import CONTROL_DT
 from stess_ray.config import Config, shapes
-from stess_ray.config.schema import Robot
-from stess_ray.scene.links import base_pose
+from stess_ray.robots import RobotModel, load_model
+from stess_ray.robots.pairs import self_collision_pairs
 
-_IN_REACH = panda.MAX_REACH + HORIZON
-
-_JOINTS = tuple(range(panda.JOINTS))
-_ZEROS = (0.0,) * panda.JOINTS
 _ANY_BODY, _ANY_LINK = -1, -2
+_MOVING, _FIXED = 1, 2  # PyBullet's collision groups
+_SOLID_WITHIN = 0.0005  # m
 
 
 class SimulatedArm:
@@ -32,97 +28,117 @@ class SimulatedArm:
 
     PyBullet's velocity motors are solved iteratively, and miss the commanded acceleration by up
     to 7 rad/s^2 when two joints line up. Torques from its inverse dynamics are exact, and faster.
+
+    The audit sees every approach, so the physics looks for contacts only once one is about to
+    happen, and from then until the next reset. Looking takes a third of a step's time.
     """
 
     def __init__(self, config: Config) -> None:
-        self._build(config.robot)
-        for name, obstacle in config.bodies().items():
-            self.place_obstacle(name, obstacle, (0, 0, 0))
-        self.reset(np.array(config.robot.home))
+        obstacles = [(name, obstacle, (0, 0, 0)) for name, obstacle in config.bodies().items()]
+        self._build(load_model(config), obstacles, np.array(config.robot.home), None)
 
-    def _build(self, robot: Robot) -> None:
+    def _build(self, model: RobotModel, obstacles: list[Any], q: Array, dq: Array | None) -> None:
         self.client = bullet.connect(bullet.DIRECT)
         self._disconnect = weakref.finalize(self, bullet.disconnect, self.client)
-        # Gravity stays off, as the Panda compensates for it by itself.
-        bullet.setPhysicsEngineParameter(
-            fixedTimeStep=panda.CONTROL_DT, physicsClientId=self.client
-        )
-        self._settings, self._links = robot, link_names(robot.tool)
-        self.robot = self._load_robot(robot)
+        # Gravity stays off, as an arm's own controller compensates for it.
+        bullet.setPhysicsEngineParameter(fixedTimeStep=CONTROL_DT, physicsClientId=self.client)
+        self.model, arm = model, load_solid(model, self.client)
+        self.robot, self.joints, self._zeros = arm.body, arm.joints, (0.0,) * model.joints
+        self.part_names = dict(zip(arm.links, (part.name for part in model.parts), strict=True))
+        """By PyBullet's number of the link."""
         self._free_joints()
-        base = base_pose(robot.base_position, robot.base_yaw)
-        self_pairs = self._enable_self_collisions(robot.tool)
-        self._meter = ClearanceMeter(self.client, self.robot, base, self_pairs)
+        self._set_solid(False)
+        self._meter = ClearanceMeter(self.client, arm, model)
         self._obstacles: dict[str, shapes.Obstacle] = {}
         self._ids: dict[str, int] = {}
         self._names: dict[int, str] = {}  # of removed bodies too, which an audit may still name
         self._moving: dict[int, tuple[Array, Array]] = {}  # position and velocity
-
-    def __getstate__(self) -> tuple[Any, ...]:
-        """PyBullet's world cannot be copied, so a copy builds an equal one."""
-        obstacles = []
-        for name, body in self._ids.items():
-            position, velocity = self._moving.get(body, (self._obstacles[name].position, (0, 0, 0)))
-            placed = self._obstacles[name].model_copy(update={"position": tuple(position)})
-            obstacles.append((name, placed, velocity))
-        return self._settings, obstacles, self.q, self.dq
-
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
-        robot, obstacles, q, dq = state
-        self._build(robot)
         for obstacle in obstacles:
             self.place_obstacle(*obstacle)
         self.reset(q, dq)
 
-    def reset(self, q: Array, dq: Array | tuple[float, ...] = _ZEROS) -> None:
+    def __getstate__(self) -> tuple[Any, ...]:
+        """PyBullet's world cannot be copied, so a copy builds an equal one."""
+        obstacles = []
+        for name, obstacle in self._obstacles.items():
+            position, velocity = self._moving.get(
+                self._ids.get(name, -1), (obstacle.position, (0, 0, 0))
+            )
+            placed = obstacle.model_copy(update={"position": tuple(position)})
+            obstacles.append((name, placed, velocity))
+        return self.model, obstacles, self.q, self.dq
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._build(*state)
+
+    def set_model(self, model: RobotModel) -> None:
+        _, *rest = self.__getstate__()
+        self.close()
+        self._build(model, *rest)
+
+    def reset(self, q: Array, dq: Array | None = None) -> None:
         self._contacts, self._meter.least = 0, HORIZON
         self._meter.forget()
-        self._set_joints(q, dq)
+        if self._is_solid:
+            self._set_solid(False)
+        self._set_joints(q, self._zeros if dq is None else dq)
+
+    def move_to(self, q: Array) -> list[Array]:
+        self.reset(q)
+        return [self.q]
+
+    def begin_step(self, action: Array, ticks: int) -> tuple[Array, int]:
+        return action, ticks
+
+    def next_state(self) -> tuple[Array, Array]:
+        return self.q, self.dq
 
     def follow(self, q: Array) -> None:
         """Take another arm's pose, which counts toward the next audit."""
-        self._set_joints(q, _ZEROS)
+        self._set_joints(q, self._zeros)
         self._meter.measure(self.q)
 
     def apply(self, ddq: Array) -> None:
-        client, robot = self.client, self.robot
+        client, robot, zeros = self.client, self.robot, self._zeros
         # Positional arguments, as PyBullet takes a microsecond to parse keywords.
         torques = bullet.calculateInverseDynamics(
             robot, self._positions, self._velocities, ddq.tolist(), 0, client
         )
         bullet.setJointMotorControlArray(
-            robot, _JOINTS, bullet.TORQUE_CONTROL, _ZEROS, _ZEROS, torques, _ZEROS, _ZEROS, client
+            robot, self.joints, bullet.TORQUE_CONTROL, zeros, zeros, torques, zeros, zeros, client
         )
         bullet.stepSimulation(client)
-        for point in bullet.getContactPoints(_ANY_BODY, _ANY_BODY, _ANY_LINK, _ANY_LINK, client):
-            if point[DISTANCE] <= 0:  # PyBullet also lists pairs that are merely near
-                self._contacts += 1
-                break
+        if self._is_solid:
+            points = bullet.getContactPoints(_ANY_BODY, _ANY_BODY, _ANY_LINK, _ANY_LINK, client)
+            self._contacts += any(point[DISTANCE] <= 0 for point in points)  # some are only near
         self._read_joints()
         fastest = 0.0
         for body, (position, velocity) in self._moving.items():
-            position += panda.CONTROL_DT * velocity
+            position += CONTROL_DT * velocity
             orientation = self._obstacles[self._names[body]].quat_xyzw
             bullet.resetBasePositionAndOrientation(body, position, orientation, client)
             fastest = max(fastest, math.hypot(*velocity))
-        self._meter.measure(self.q, panda.CONTROL_DT * fastest)
+        self._meter.measure(self.q, CONTROL_DT * fastest)
+        if self._meter.least < _SOLID_WITHIN and not self._is_solid:
+            self._set_solid(True)
 
     def audit(self) -> Audit:
         meter, between = self._meter, ("", "")
         meter.measure(self.q)
         if meter.least < HORIZON:
             link, body, other_link = meter.nearest
-            other = self._links[other_link + 1] if body == self.robot else self._names[body]
-            between = self._links[link + 1], other
+            other = self.part_names[other_link] if body == self.robot else self._names[body]
+            between = self.part_names[link], other
         # A physics step finds contacts before it moves, so only the meter sees the last pose.
         audit = Audit(max(self._contacts, int(meter.least <= 0)), meter.least, between)
         self._contacts, meter.least = 0, HORIZON
         return audit
 
     def place_obstacle(self, name: str, obstacle: shapes.Obstacle, velocity: ArrayLike) -> None:
-        moves = np.any(velocity)
+        moves, model, self._obstacles[name] = np.any(velocity), self.model, obstacle
         if name not in self._ids:
-            if not moves and obstacle.least_distance(self._settings.base_position) > _IN_REACH:
+            distance = obstacle.least_distance(model.settings.base_position)
+            if not moves and distance > model.reach + HORIZON:
                 return  # every body slows every physics step down
             body = bullet.createMultiBody(
                 baseMass=0,
@@ -137,15 +153,14 @@ class SimulatedArm:
             bullet.resetBasePositionAndOrientation(
                 self._ids[name], obstacle.position, obstacle.quat_xyzw, self.client
             )
-        self._obstacles[name] = obstacle
         self._moving.pop(self._ids[name], None)
         if moves:
             self._moving[self._ids[name]] = np.array(obstacle.position), np.array(velocity, float)
         self._meter.forget()
 
     def remove_obstacle(self, name: str) -> None:
+        del self._obstacles[name]
         if (body := self._ids.pop(name, None)) is not None:
-            del self._obstacles[name]
             self._moving.pop(body, None)
             bullet.removeBody(body, self.client)
             self._meter.forget()
@@ -155,46 +170,35 @@ class SimulatedArm:
         self.client = -1  # PyBullet gives the number to its next client
 
     def _set_joints(self, q: Array, dq: Array | tuple[float, ...]) -> None:
-        for joint in _JOINTS:
-            bullet.resetJointState(self.robot, joint, q[joint], dq[joint], self.client)
+        for joint, position, velocity in zip(self.joints, q, dq, strict=True):
+            bullet.resetJointState(self.robot, joint, position, velocity, self.client)
         self._read_joints()
 
     def _read_joints(self) -> None:
-        states = bullet.getJointStates(self.robot, _JOINTS, self.client)
+        states = bullet.getJointStates(self.robot, self.joints, self.client)
         self._positions, self._velocities, _, _ = zip(*states)  # noqa: B905 (a keyword is slow)
         self.q, self.dq = np.array(self._positions), np.array(self._velocities)
 
-    def _load_robot(self, robot: Robot) -> int:
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "panda.urdf")
-            path.write_text(panda_urdf(robot.tool), encoding="utf-8")
-            return bullet.loadURDF(
-                str(path),
-                robot.base_position,
-                bullet.getQuaternionFromEuler((0, 0, robot.base_yaw)),
-                useFixedBase=True,
-                flags=bullet.URDF_USE_SELF_COLLISION | bullet.URDF_USE_IMPLICIT_CYLINDER,
-                physicsClientId=self.client,
-            )
-
     def _free_joints(self) -> None:
         """Take away the motors and the air drag that PyBullet adds by default."""
-        client = self.client
+        robot, client = self.robot, self.client
         bullet.setJointMotorControlArray(
-            self.robot, _JOINTS, bullet.VELOCITY_CONTROL, forces=_ZEROS, physicsClientId=client
+            robot, self.joints, bullet.VELOCITY_CONTROL, forces=self._zeros, physicsClientId=client
         )
         bullet.changeDynamics(
-            self.robot, BASE, linearDamping=0, angularDamping=0, physicsClientId=client
+            robot, BASE, linearDamping=0, angularDamping=0, physicsClientId=client
         )
 
-    def _enable_self_collisions(self, tool: str) -> list[tuple[int, int]]:
-        wanted, enabled = panda.self_collision_pairs(tool), []
-        for (near, near_name), (far, far_name) in combinations(enumerate(self._links, BASE), 2):
-            can_touch = (near_name, far_name) in wanted
-            bullet.setCollisionFilterPair(self.robot, self.robot, near, far, can_touch, self.client)
-            if can_touch:
-                enabled.append((near, far))
-        return enabled
+    def _set_solid(self, is_solid: bool) -> None:
+        robot, links, self._is_solid = self.robot, list(self.part_names), is_solid
+        for part, link in zip(self.model.parts, links, strict=True):
+            group, mask = (_MOVING, -1) if part.link else (_FIXED, ~_FIXED)  # it may rest on things
+            bullet.setCollisionFilterGroupMask(
+                robot, link, group * is_solid, mask * is_solid, self.client
+            )
+        guarded = {*map(frozenset, self_collision_pairs(self.model).guarded * is_solid)}
+        for (i, one), (j, other) in combinations(enumerate(links), 2):
+            bullet.setCollisionFilterPair(robot, robot, one, other, {i, j} in guarded, self.client)
 
     def _collision_shape(self, obstacle: shapes.Obstacle) -> int:
         size: dict[str, object]

@@ -1,85 +1,159 @@
-"""The Panda as URDF: PyBullet's collision meshes and a rigid tool.
+"""Loads a model into PyBullet, by way of a URDF that is written for it.
 
 The joints have no stops, which would hide from an audit that the filter crossed a limit.
 """
 
-import math
+import tempfile
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 from xml.sax.saxutils import quoteattr
 
 import numpy as np
-import pybullet_data
 
-from stess_ray import panda
+from stess_ray.arms.engine import bullet
 from stess_ray.arrays import Array
+from stess_ray.cache import digest
+from stess_ray.config.shapes import Box, Sphere
+from stess_ray.poses import quaternion
+from stess_ray.robots import RobotModel
+from stess_ray.robots.model import Part
+from stess_ray.robots.solids import Primitive, surface_points
 
-_MESHES = Path(pybullet_data.getDataPath(), "franka_panda/meshes/collision")
-_MASSES = (2.9, 2.7, 2.73, 2.04, 2.08, 3.0, 1.3, 0.5)  # kg
+BASE = -1
 
-
-def link_names(tool: str) -> tuple[str, ...]:
-    """By PyBullet's link index plus one. The fingers are closed, and part of the hand."""
-    return (*panda.LINKS, tool)
-
-
-def mesh_vertices(part: str) -> Array:
-    """Of a part other than the rod, in the frame of the link that carries it."""
-    mesh = "finger" if part == "fingers" else part
-    lines = (_MESHES / f"{mesh}.obj").read_text().splitlines()
-    vertices = np.array([line.split()[1:4] for line in lines if line.startswith("v ")], dtype=float)
-    if part in panda.LINKS:
-        return vertices
-    if part == "fingers":
-        vertices = np.vstack([vertices, vertices * (-1, -1, 1)])
-        vertices[:, 2] += panda.FINGER_OFFSET
-    cos, sin = math.cos(panda.HAND_YAW), math.sin(panda.HAND_YAW)
-    return vertices @ [[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]] + (0, 0, panda.FLANGE)
+# Torques come from PyBullet's inverse dynamics, so any masses give the same motion.
+_INERTIAL = (
+    '<inertial><mass value="1"/><inertia ixx="0.01" iyy="0.01" izz="0.01" ixy="0" ixz="0" iyz="0"/>'
+    "</inertial>"
+)
+_WHITE, _TOOL = "1 1 1 1", "0.35 0.35 0.4 1"
 
 
-def panda_urdf(tool: str) -> str:
-    elements = [
-        _link(name, mass, [(_mesh(name), _origin())])
-        for name, mass in zip(panda.LINKS, _MASSES, strict=True)
-    ]
-    elements += [_revolute_joint(joint) for joint in range(panda.JOINTS)]
-    if tool == "rod":
-        rod = f'<cylinder radius="{panda.ROD_RADIUS}" length="{panda.ROD_LENGTH}"/>'
-        elements.append(_link(tool, 0.2, [(rod, _origin(z=panda.ROD_LENGTH / 2))]))
-    else:
-        fingers = [(_mesh("finger"), _origin(z=panda.FINGER_OFFSET, yaw=y)) for y in (0, math.pi)]
-        elements.append(_link(tool, 0.73, [(_mesh("hand"), _origin()), *fingers]))
-    mount = _origin(z=panda.FLANGE, yaw=panda.HAND_YAW if tool == "hand" else 0)
-    elements.append(
-        f'<joint name="flange" type="fixed"><parent link="link7"/><child link="{tool}"/>'
-        f"{mount}</joint>"
-    )
-    return '<robot name="panda">{}</robot>'.format("\n".join(elements))
+class LoadedArm(NamedTuple):
+    """In PyBullet's numbers."""
+
+    body: int
+    joints: tuple[int, ...]
+    links: list[int]
+    """Of each part."""
 
 
-def _origin(x: float = 0, y: float = 0, z: float = 0, roll: float = 0, yaw: float = 0) -> str:
-    return f'<origin xyz="{x} {y} {z}" rpy="{roll} 0 {yaw}"/>'
+def load_solid(model: RobotModel, client: int) -> LoadedArm:
+    """With its collision shapes."""
+    return _load(model, client, _collisions)
 
 
-def _mesh(name: str) -> str:
-    return f"<mesh filename={quoteattr(str(_MESHES / f'{name}.obj'))}/>"
+def load_visible(model: RobotModel, client: int) -> LoadedArm:
+    """Only to be looked at."""
+    return _load(model, client, _visuals)
 
 
-def _link(name: str, mass: float, shapes: list[tuple[str, str]]) -> str:
-    collisions = "".join(
-        f"<collision>{origin}<geometry>{geometry}</geometry></collision>"
-        for geometry, origin in shapes
-    )
-    # PyBullet ignores this inertia, and works one out from the shape and the mass.
-    inertia = '<inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/>'
-    inertial = f'<inertial><mass value="{mass}"/>{inertia}</inertial>'
-    return f'<link name="{name}">{inertial}{collisions}</link>'
+def _load(
+    model: RobotModel, client: int, shapes: Callable[[RobotModel, Part, Path], Iterator[str]]
+) -> LoadedArm:
+    """Each of the model's links holds its first part, and the others are welded to it."""
+    with tempfile.TemporaryDirectory() as folder:
+        contents, joints, homes = {f"link{i}": "" for i in range(model.joints + 1)}, [], []
+        for index, (mount, slides) in enumerate(zip(model.mounts, model.slides, strict=True)):
+            kind = "prismatic" if slides else "continuous"
+            joints.append(_joint(kind, f"link{index}", f"link{index + 1}", mount))
+        for index, part in enumerate(model.parts):
+            if (home := f"link{part.link}") in homes:
+                home = f"part{index}"
+                joints.append(_joint("fixed", f"link{part.link}", home, np.eye(4)))
+            contents[home] = "".join(shapes(model, part, Path(folder)))
+            homes.append(home)
+        links = [f'<link name="{name}">{_INERTIAL}{it}</link>' for name, it in contents.items()]
+        path = Path(folder, "arm.urdf")
+        path.write_text(f'<robot name="arm">{"".join(links + joints)}</robot>', encoding="utf-8")
+        body = bullet.loadURDF(
+            *(str(path), model.base[:3, 3], quaternion(model.base[:3, :3])),
+            useFixedBase=True,
+            flags=bullet.URDF_USE_SELF_COLLISION
+            | bullet.URDF_USE_IMPLICIT_CYLINDER
+            | bullet.URDF_USE_INERTIA_FROM_FILE,
+            physicsClientId=client,
+        )
+    numbers = {"link0": BASE} | {
+        bullet.getJointInfo(body, index, client)[1].decode(): index for index in range(len(joints))
+    }
+    moving = tuple(numbers[f"link{index + 1}"] for index in range(model.joints))
+    return LoadedArm(body, moving, [numbers[home] for home in homes])
 
 
-def _revolute_joint(joint: int) -> str:
-    a, d, alpha = panda.DH_A[joint], panda.DH_D[joint], panda.DH_ALPHA[joint]
+def _joint(kind: str, parent: str, child: str, pose: Array) -> str:
+    no_stops = '<limit lower="1" upper="-1" effort="0" velocity="0"/>' * (kind == "prismatic")
     return (
-        f'<joint name="joint{joint + 1}" type="continuous">'
-        f'<parent link="link{joint}"/><child link="link{joint + 1}"/>'
-        f'{_origin(a, -d * math.sin(alpha), d * math.cos(alpha), roll=alpha)}<axis xyz="0 0 1"/>'
-        "</joint>"
+        f'<joint name="{child}" type="{kind}"><parent link="{parent}"/><child link="{child}"/>'
+        f'{_origin(pose)}<axis xyz="0 0 1"/>{no_stops}</joint>'
     )
+
+
+def _origin(pose: Array) -> str:
+    """Yaw first, and the other angles from what it leaves, which also holds at a pitch of 90."""
+    x, y, z = pose[:3, :3].T
+    yaw = np.arctan2(x[1], x[0])
+    ahead, left = np.array([[np.cos(yaw), np.sin(yaw), 0], [-np.sin(yaw), np.cos(yaw), 0]])
+    angles = np.arctan2(-z @ left, y @ left), np.arctan2(-x[2], x @ ahead), yaw
+    return f'<origin xyz="{_words(*pose[:3, 3])}" rpy="{_words(*angles)}"/>'
+
+
+def _words(*numbers: float) -> str:
+    return " ".join(map(str, numbers))
+
+
+def _collisions(model: RobotModel, part: Part, folder: Path) -> Iterator[str]:
+    for solid in part.solids:
+        if not isinstance(solid, Primitive):
+            # PyBullet takes the hull of the corners that faces name, whatever the faces are.
+            faces = np.resize(np.arange(len(solid)), (len(solid), 3))
+            origin, geometry = "", _mesh(_write_mesh(folder, solid, faces))
+        elif isinstance(shape := solid.shape, Box):
+            origin, geometry = _origin(solid.pose), f'<box size="{_words(*shape.size)}"/>'
+        else:
+            length = "" if isinstance(shape, Sphere) else f'length="{shape.length}"'
+            origin = _origin(solid.pose)
+            geometry = f'<{shape.shape} radius="{shape.radius}" {length}/>'
+        yield f"<collision>{origin}<geometry>{geometry}</geometry></collision>"
+
+
+def _visuals(model: RobotModel, part: Part, folder: Path) -> Iterator[str]:
+    meshes = part.visuals or [
+        (_write_mesh(folder, *_facets(surface_points(solid))), np.eye(4)) for solid in part.solids
+    ]
+    colour = _WHITE if part.visuals or part.name in model.chain.description.links else _TOOL
+    for file, pose in meshes:
+        yield (
+            f"<visual>{_origin(pose)}<geometry>{_mesh(file)}</geometry>"
+            f'<material name="{colour}"><color rgba="{colour}"/></material></visual>'
+        )
+
+
+def _facets(points: Array) -> tuple[Array, Array, Array]:
+    """Corners, faces and normals of the hull. Faces share no corners, so that edges stay sharp."""
+    from scipy.spatial import ConvexHull
+
+    hull = ConvexHull(points, qhull_options="QJ")
+    triangles, normals = points[hull.simplices], hull.equations[:, :3]
+    first, second, third = triangles.swapaxes(0, 1)
+    inward = (np.cross(second - first, third - first) * normals).sum(axis=1) < 0
+    triangles[inward] = triangles[inward, ::-1]
+    faces = np.arange(3 * len(triangles)).reshape(-1, 3)
+    return triangles.reshape(-1, 3), faces, normals.repeat(3, axis=0)
+
+
+def _write_mesh(folder: Path, corners: Array, faces: Array, normals: Array | None = None) -> str:
+    lines = [f"v {x} {y} {z}" for x, y, z in corners.tolist()]
+    corner = "{0}"
+    if normals is not None:
+        lines, corner = lines + [f"vn {x} {y} {z}" for x, y, z in normals.tolist()], "{0}//{0}"
+    lines += [f"f {' '.join(map(corner.format, face))}" for face in (faces + 1).tolist()]
+    content = "\n".join(lines).encode()
+    file = folder / f"{digest(content)}.obj"  # PyBullet remembers a mesh by its name
+    file.write_bytes(content)
+    return str(file)
+
+
+def _mesh(file: str) -> str:
+    return f"<mesh filename={quoteattr(file)}/>"

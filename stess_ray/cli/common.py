@@ -16,15 +16,16 @@ from rich.table import Table
 
 from stess_ray.config import Config, ConfigError, load_config, preset_names
 from stess_ray.config.loading import locate
-from stess_ray.panda import MAX_REACH
+from stess_ray.robots import load_model
 
 if TYPE_CHECKING:
-    from stess_ray.envs.region import RegionSurvey
+    from stess_ray.safety import SafetyFilter
+    from stess_ray.tasks.region import RegionSurvey
 
 _SURVEYED = 100
 
 app = typer.Typer(
-    help="Reinforcement learning on a Franka Panda that never hits anything while it explores.",
+    help="Reinforcement learning on a robot arm that never hits anything while it explores.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -65,7 +66,7 @@ def configuration(source: str, overrides: Sequence[str] | None) -> Iterator[Conf
     """Load it, and add the file and line to what the block finds wrong with it."""
     config = load_config(source, overrides or ())
     gaps = [shape.least_distance(config.robot.base_position) for shape in config.scene.obstacles]
-    if gaps and min(gaps) > MAX_REACH:
+    if gaps and min(gaps) > load_model(config).reach:
         errors.print(
             f"warning: the arm can reach no obstacle, as the nearest is {min(gaps):.3g} m from its "
             "base. Lengths are in metres; check them, scene.offset and robot.base_position"
@@ -76,23 +77,32 @@ def configuration(source: str, overrides: Sequence[str] | None) -> Iterator[Conf
         raise locate(error, source, overrides or ()) from None
 
 
-def print_what_is_left_out(
-    config: Config, survey: RegionSurvey | None = None, out: Console = errors
-) -> None:
-    """Says where the task differs from what its file reads like. Raises if it cannot begin."""
-    if config.gymnasium:
-        return
-    from stess_ray.envs.episodes import EpisodePlanner
-    from stess_ray.envs.region import survey_region
-    from stess_ray.safety import SafetyFilter
-    from stess_ray.safety.placement import Placer
+def print_what_is_left_out(config: Config) -> None:
+    if not config.gymnasium:
+        from stess_ray.safety import SafetyFilter
 
-    safety = SafetyFilter(config)
-    EpisodePlanner(safety).check()
+        print_surprises(SafetyFilter(config), None, errors)
+
+
+def print_surprises(safety: SafetyFilter, survey: RegionSurvey | None, out: Console) -> None:
+    """Says where the task differs from what its file reads like. Raises if it cannot begin."""
+    from stess_ray.robots.pairs import OVERLAP, self_collision_pairs
+    from stess_ray.safety.placement import Placer
+    from stess_ray.tasks import make_task
+    from stess_ray.tasks.region import survey_region
+    from stess_ray.tasks.trial import try_out
+    from stess_ray.tasks.workspace import Workspace
+
+    config, parts = safety.config, safety.model.parts
+    try_out(make_task(config, Workspace(safety)), config, len(safety.action_scale))
+    for (near, far), reason in self_collision_pairs(safety.model).skipped.items():
+        if reason == OVERLAP:
+            names = f"{parts[near].name} and {parts[far].name}"
+            out.print(f"{names} overlap in nearly every pose, so they are not kept apart.")
     if config.task.start == "home" and (broken := Placer(safety).broken_tasks(config.robot.home)):
         names = " and ".join(map(repr, broken))
         out.print(f"robot.home breaks {names}, so episodes start at a pose near it that does not.")
-    if config.task.is_random:
+    if config.task.draws_points:
         survey = survey or survey_region(safety, _SURVEYED)
         out.print(f"{'warning: ' * survey.is_suspicious}{survey}")
 

@@ -14,11 +14,12 @@ from stess_ray.cli.common import (
     command_line,
     configuration,
     console,
+    print_surprises,
     print_table,
-    print_what_is_left_out,
     progress_bar,
 )
 from stess_ray.config import Config
+from stess_ray.robots import RobotModel
 
 if TYPE_CHECKING:
     from stess_ray.experiments.verify import Verification
@@ -78,10 +79,10 @@ def verify(
         result = verification.verify(config, steps, episode, after_step)
     bar.stop()
     if trace:
-        header = ",".join(f"q{joint}" for joint in range(1, 8))
+        header = ",".join(f"q{joint}" for joint in range(1, result.model.joints + 1))
         trace.parent.mkdir(parents=True, exist_ok=True)
         np.savetxt(trace, np.vstack(joints), "%.9f", ",", header=header, comments="")
-    _print_verification(result)
+    _print_verification(result, config)
     closest = result.closest
     replay = ["--episode", str(closest.episode), "--steps", str(closest.step + 1)]
     command = command_line("stess", "verify", source, *overrides or (), *replay)
@@ -105,7 +106,20 @@ def _draw_scene(config: Config, out: Path) -> None:
     console.print(
         f"Obstacles: {len(config.scene.obstacles)}. Margin: {margin:g} mm. Picture: {out}"
     )
-    print_what_is_left_out(config, setting.survey, console)
+    _print_arm(safety.model)
+    print_surprises(safety, setting.survey, console)
+
+
+def _print_arm(model: RobotModel) -> None:
+    from stess_ray.robots.pairs import self_collision_pairs
+
+    pairs, names = self_collision_pairs(model), [part.name for part in model.parts]
+    console.print(f"Joints: {model.joints}. Pairs of parts kept apart: {len(pairs.guarded)}.")
+    for reason in sorted(set(pairs.skipped.values())) * bool(model.source):
+        listed = [
+            f"{names[a]} and {names[b]}" for (a, b), why in pairs.skipped.items() if why == reason
+        ]
+        console.print(f"Not checked, as they {reason}: {'; '.join(listed)}.")
 
 
 def _print_stack(config: Config) -> None:
@@ -124,7 +138,9 @@ def _print_stack(config: Config) -> None:
     print_table(["priority", "task", "state", "kp / kd", "settings"], rows)
 
 
-def _print_verification(result: Verification) -> None:
+def _print_verification(result: Verification, config: Config) -> None:
+    from stess_ray.arms.clearance import HORIZON
+
     closest = result.closest
     console.print(f"{result.steps} steps, {result.contacts} with a contact.")
     if all(closest.between):
@@ -132,13 +148,19 @@ def _print_verification(result: Verification) -> None:
         console.print(f"Least clearance: {closest.clearance * 1000:.1f} mm, between {pair}.")
     else:
         console.print(f"Least clearance: more than {closest.clearance * 1000:.0f} mm.")
+    if closest.clearance < result.closest_obstacle < HORIZON:
+        console.print(f"It came within {result.closest_obstacle * 1000:.1f} mm of an obstacle.")
     print_table(
-        ["limit used", *(f"joint {joint}" for joint in range(1, 8))],
+        ["limit used", *(f"joint {joint}" for joint in range(1, result.model.joints + 1))],
         [[kind, *(f"{share:.1%}" for share in use)] for kind, use in result.limit_uses.items()],
     )
-    console.print(
-        f"The tip travelled {result.travelled:.1f} m of a commanded {result.commanded:.1f} m."
-    )
+    if config.task.control == "tip":
+        far, asked = np.array([result.travelled, result.commanded]) * config.task.step_length
+        console.print(f"The tip travelled {far:.1f} m of a commanded {asked:.1f} m.")
+    else:
+        console.print(
+            f"The arm made {result.travelled / result.commanded:.0%} of the commanded motion."
+        )
     console.print("Ticks: " + ", ".join(f"{n} {status}" for status, n in result.statuses.items()))
     median, slow, worst = np.percentile(result.latencies, [50, 99, 100]) * 1e6
     console.print(

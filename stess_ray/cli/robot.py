@@ -1,4 +1,4 @@
-"""`stess robot`: the real Panda, and its stand-in."""
+"""`stess robot`: the real arm, and its stand-in."""
 
 import os
 import sys
@@ -28,7 +28,7 @@ ConfirmOption = Annotated[
     str | None,
     typer.Option(help="The tool and the base pose, like 'hand at 0 0 0 yaw 0'. Else it asks."),
 ]
-robot = typer.Typer(help="The real Panda, through franka_ros.", no_args_is_help=True)
+robot = typer.Typer(help="The real arm, through franka_ros.", no_args_is_help=True)
 commands = typer.Typer()
 commands.add_typer(robot, name="robot")
 
@@ -110,10 +110,11 @@ def rehearse(
         int, typer.Option(min=0, max=65535, help="Of its own rosmaster; 0 is any free one.")
     ] = 11311,
 ) -> None:
-    """Stand in for the robot, with a PyBullet Panda in the scene. Type faults for it to have."""
+    """Stand in for the robot, with a PyBullet arm in the scene. Type faults for it to have."""
     config = load_config(source, overrides or ())
-    if config.gymnasium:
-        raise ConfigError(f"gymnasium: {config.gymnasium} has no arm; choose a Panda task")
+    from stess_ray.envs.franka.rules import require_franka
+
+    require_franka(config)
     from stess_ray.arms.franka.rehearsal import session
 
     # Unbuffered, as Python cannot end while another thread holds a buffered stdin's lock.

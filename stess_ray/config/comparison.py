@@ -5,10 +5,15 @@ from collections.abc import Iterator, Sequence
 from textwrap import shorten
 from typing import Any
 
+from stess_ray.cache import digest
 from stess_ray.config.schema import Config
 
 _MOST_SHOWN = 8
-_PROVENANCE = ("scene.offset", "scene.imported")  # the obstacles themselves are compared
+_PROVENANCE = ("scene.offset", "scene.imported", "robot.srdf")  # what they gave is compared
+
+
+MEANING = ("gymnasium", "task.type", "task.control", "task.axes", "task.observe_joints")
+"""The keys that decide what a policy's observations and actions are."""
 
 
 def differences(
@@ -19,7 +24,7 @@ def differences(
     def under(key: str, prefixes: Sequence[str]) -> bool:
         return any(f"{key}.".startswith(f"{prefix}.") for prefix in prefixes)
 
-    dumps = theirs.model_dump(mode="json"), ours.model_dump(mode="json")
+    dumps = comparable(theirs), comparable(ours)
     found = [
         f"{key} is {_shown(there)} there and {_shown(here)} here"
         for key, there, here in _unequal(*dumps, "")
@@ -27,6 +32,18 @@ def differences(
     ]
     more = [f"and {len(found) - _MOST_SHOWN} more"] if len(found) > _MOST_SHOWN else []
     return "; ".join(found[:_MOST_SHOWN] + more)
+
+
+def comparable(config: Config) -> dict[str, Any]:
+    """Its settings, where a user's file is known by its content and not by its place."""
+    data = config.model_dump(mode="json")
+    places = {"robot": (data["robot"], "urdf"), "task": (data["task"], "type")}
+    for kind, source in data.pop("sources", {}).items():
+        if source:
+            section, key = places.get(kind, (data, kind))
+            name = "a URDF" if kind == "robot" else section[key].rpartition(":")[2]
+            section[key] = f"{name} (contents {digest(source['text'].encode())[:8]})"
+    return data
 
 
 def _unequal(there: Any, here: Any, key: str) -> Iterator[tuple[str, Any, Any]]:

@@ -21,7 +21,10 @@ _MAX_VALUES = 2_000_000
 _MAX_DEPTH = 32
 
 # Their values stay as they are written: the name 1.10 is not 1.1. So do all keys.
-TEXT_KEYS = {"name", "id", "frame_id", "child_frame_id", "extends", "file", "start_from", "job"}
+TEXT_KEYS = {
+    *("name", "id", "frame_id", "child_frame_id", "link"),
+    *("extends", "file", "urdf", "srdf", "start_from", "job"),
+}
 _PLAIN = re.compile(
     r"(?P<int>[-+]?[0-9]{1,30})"
     r"|(?P<float>[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?)"

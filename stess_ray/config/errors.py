@@ -9,9 +9,10 @@ from pydantic import BaseModel, ValidationError
 
 from stess_ray.config.documents import Document, KeyPath
 from stess_ray.config.fields import DECIMAL_POINT, ConfigError
+from stess_ray.config.robot import Tip
 from stess_ray.config.schema import Config
 from stess_ray.config.shapes import Obstacle
-from stess_ray.config.tasks import AnyTask
+from stess_ray.config.stack import AnyTask
 
 _MAX_SHOWN = 8
 _MAPPING = "should be a mapping of keys to values"
@@ -38,6 +39,23 @@ _KINDS: dict[str, Any] = {
 }
 
 
+class Misfit(ConfigError):
+    """A value that is wrong only for this arm or this file. Loading adds where it stands."""
+
+    def __init__(self, path: KeyPath, fault: str) -> None:
+        super().__init__(path, fault)
+        self.path, self._fault = path, fault
+
+    def __str__(self) -> str:
+        return f"{_dotted(self.path)}: {self._fault}"
+
+
+def _dotted(path: KeyPath) -> str:
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).lstrip(
+        "."
+    )
+
+
 def suggest(word: str, choices: Iterable[str]) -> str:
     choices = list(choices)
     close = difflib.get_close_matches(word.lower(), choices, n=1)
@@ -59,6 +77,8 @@ def describe(problem: Any) -> str:
     message = _PLAIN_WORDS.get(problem["type"], message)
     if "<word>" in problem["loc"]:
         message += ", or a position like [0.4, 0, 0.3]"
+    if "<random>" in problem["loc"]:
+        message += ", or a quaternion like [1, 0, 0, 0]"
     if problem["type"] == "float_parsing" and "," in given:
         message += f" ({DECIMAL_POINT})"
     if isinstance(given, dict | list):
@@ -80,8 +100,7 @@ def explain(error: ValidationError, data: Any, layers: Sequence[Document]) -> Co
     for problem in error.errors()[:_MAX_SHOWN]:
         path = _key_path(problem, data)
         place = place_of(path, layers)
-        key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path)
-        lines.append(": ".join(filter(None, [place, key.lstrip("."), _advise(problem, data)])))
+        lines.append(": ".join(filter(None, [place, _dotted(path), _advise(problem, data)])))
     if error.error_count() > _MAX_SHOWN:
         lines.append(f"... and {error.error_count() - _MAX_SHOWN} more")
     return ConfigError("\n".join(lines))
@@ -118,7 +137,10 @@ def _advise(problem: Any, data: Any) -> str:
 
 def _advise_on_key(owners: list[Any], key: str) -> str:
     if len(owners) > 1:
-        return unknown_key(key, getattr(_KINDS.get(owners[-1]), "model_fields", ()))
+        kind = Tip if owners == ["robot", "tip"] else _KINDS.get(owners[-1])
+        return unknown_key(
+            key, [*getattr(kind, "model_fields", ()), *["link"] * ("attached" in owners)]
+        )
     section, dot, rest = key.partition(".")
     if dot and section in SECTIONS:
         return f"dots are for the command line; in a file, write {rest} under {section}:"

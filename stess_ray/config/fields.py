@@ -77,4 +77,5 @@ Length = Annotated[Number, Field(gt=0, le=1000)]
 Point = Annotated[tuple[Coordinate, ...], exactly(3)]
 Direction = Annotated[Point, AfterValidator(_unit_vector)]
 Quaternion = Annotated[tuple[Number, ...], exactly(4), AfterValidator(_unit_quaternion)]
-Joints = Annotated[tuple[Number, ...], exactly(7)]
+Joints = tuple[Number, ...]
+"""One number for each joint. Loading checks their count against the arm."""

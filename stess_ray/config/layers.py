@@ -8,9 +8,10 @@ from typing import Any
 from stess_ray.config.documents import TEXT_KEYS, Document, parse_yaml, read_text
 from stess_ray.config.errors import suggest
 from stess_ray.config.fields import ConfigError
+from stess_ray.config.task import names_a_file
 
 _PRESETS = Path(__file__).with_name("presets")
-_PATH_KEYS = (("scene", "file"), ("train", "start_from"))
+_PATH_KEYS = (("scene", "file"), ("train", "start_from"), ("robot", "urdf"), ("robot", "srdf"))
 _MOST_FILES = 1000
 
 
@@ -109,5 +110,8 @@ def _anchor_paths(data: dict[str, Any], folder: Path) -> None:
         name = settings.get(key) if isinstance(settings, dict) else None
         if name == "":
             del data[section][key]
-        elif isinstance(name, str):
+        elif isinstance(name, str) and not name.startswith("package://"):
             data[section][key] = str(_resolve(name, folder))
+    for settings, key in ((data.get("task"), "type"), (data, "gymnasium")):
+        if isinstance(settings, dict) and names_a_file(settings.get(key)):
+            settings[key] = str(_resolve(settings[key], folder))

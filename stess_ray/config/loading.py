@@ -7,16 +7,21 @@ from pathlib import Path
 import yaml
 from pydantic import ValidationError
 
+from stess_ray.config.chain import check_against_arm
 from stess_ray.config.documents import Document
-from stess_ray.config.errors import explain, place_of
+from stess_ray.config.errors import Misfit, explain, place_of
 from stess_ray.config.fields import ConfigError
 from stess_ray.config.layers import read_files, read_overrides
 from stess_ray.config.merging import merge_layers
+from stess_ray.config.recipes import with_recipe
 from stess_ray.config.scene_files import resolve_scene
 from stess_ray.config.schema import Config
+from stess_ray.config.sources import read_sources
 from stess_ray.config.unused import is_resolved, refuse_unused
 
 type ConfigSource = str | PathLike[str] | Config
+
+_LEFT_TO_A_RECIPE = ("replay.capacity", "replay.hindsight", "learner.tau", "exploration.scale")
 
 
 def load_config(source: ConfigSource, overrides: Sequence[str] = ()) -> Config:
@@ -36,15 +41,12 @@ def load_stored_config(path: Path, drop_offset: bool) -> Config:
         raise ConfigError(f"{path}: some of its sections are missing")
     if drop_offset and layers[-1].sets("scene.offset"):
         del layers[-1].data["scene"]["offset"]
-    return _resolve(layers)
+    return _resolve(layers, is_stored=True)
 
 
 def locate(error: ConfigError, source: ConfigSource, overrides: Sequence[str]) -> ConfigError:
     """For a fault that shows only after loading. If it begins with a key, add the key's place."""
-    path = str(error).partition(": ")[0].split(".")
-    if len(path) != 2 or path[0] not in Config.model_fields or not path[1].isidentifier():
-        return error
-    return ConfigError(f"{place_of(path, _read_layers(source, overrides))}: {error}")
+    return _located(error, _read_layers(source, overrides))
 
 
 def dump_config(config: Config) -> str:
@@ -66,7 +68,7 @@ class _Dumper(yaml.CSafeDumper):
 _Dumper.add_representer(
     str,
     lambda dumper, text: dumper.represent_scalar(
-        "tag:yaml.org,2002:str", text, style=None if text[:1].isalpha() else "'"
+        "tag:yaml.org,2002:str", text, "|" if "\n" in text else None if text[:1].isalpha() else "'"
     ),
 )
 
@@ -79,11 +81,27 @@ def _read_layers(source: ConfigSource, overrides: Sequence[str]) -> list[Documen
     return files + read_overrides(overrides)
 
 
-def _resolve(layers: Sequence[Document]) -> Config:
+def _resolve(layers: Sequence[Document], is_stored: bool = False) -> Config:
     data = merge_layers(layers)
+    # A configuration that has been resolved before needs no recipe, and so runs no file.
+    needs_recipe = not is_stored and not all(map(Document("", data).sets, _LEFT_TO_A_RECIPE))
     try:
+        data = with_recipe(data | {"sources": read_sources(data, layers)}, needs_recipe)
         config = Config.model_validate(data)
+        if not config.gymnasium:
+            check_against_arm(config)
     except ValidationError as error:
         raise explain(error, data, layers) from None
+    except Misfit as error:
+        raise ConfigError(f"{place_of(error.path, layers)}: {error}") from None
+    except ConfigError as error:
+        raise _located(error, layers) from error.__cause__
     refuse_unused(config, layers)
     return config.model_copy(update={"scene": resolve_scene(config.scene, layers)})
+
+
+def _located(error: ConfigError, layers: Sequence[Document]) -> ConfigError:
+    path = str(error).partition(": ")[0].split(".")
+    if len(path) > 2 or path[0] not in Config.model_fields or not path[-1].isidentifier():
+        return error
+    return ConfigError(f"{place_of(path, layers)}: {error}")

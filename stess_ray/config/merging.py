@@ -1,31 +1,34 @@
 """Lays each layer of a configuration over those before it."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
-from stess_ray.config.documents import Document, parse_yaml
+from stess_ray.config.documents import Document
 from stess_ray.config.errors import SECTIONS, place_of, suggest
 from stess_ray.config.fields import ConfigError
 from stess_ray.config.layers import last_to_set
 from stess_ray.config.schema import Filter
 
-_RECIPES = Path(__file__).with_name("recipes.yaml")
 _RECIPE_SECTIONS = ("learner", "replay", "exploration")
+_OF_THE_CELL = ("base_position", "base_yaw")
 _EVALUATIONS_IN_A_NEW_BUDGET = 20
 
 Settings = dict[str, Any]
 
 
 def merge_layers(layers: Sequence[Document]) -> Settings:
-    """All that the layers set, over what the recipe fills in."""
     # Tasks merge with the default ones too, so that declaring a task never drops a safety task.
     data: Settings = {"filter": Filter().model_dump(mode="json", include={"tasks"})}
     for layer in layers:
         data = _apply_layer(data, layer)
     if isinstance(data.get("train"), dict):
         data["train"] = data["train"] | _evaluations(layers)
-    return _merge(_recipe_settings(data), data)
+    task, merged = data.setdefault("task", {}), Document("", data)
+    if isinstance(task, dict) and not merged.sets("task.observe_joints"):
+        inputs = str(merged.value("learner.inputs")) if merged.sets("learner.inputs") else ""
+        if task.get("control") == "joints" or "joints" in inputs:
+            data["task"] = task | {"observe_joints": True}
+    return data
 
 
 def _evaluations(layers: Sequence[Document]) -> Settings:
@@ -50,10 +53,31 @@ def _apply_layer(base: Settings, layer: Document) -> Settings:
             base["learner"] = {"device": learner["device"]}
     if layer.sets("train.episodes") and layer.value("train.episodes") is not None:
         changes = changes | {"train": {"steps": None} | changes["train"]}  # or they would win
-    merged = _merge(base, changes)
+    merged = merge(_without_the_old_arm(base, layer), changes)
     if layer.sets("filter.tasks") and isinstance(layer.value("filter.tasks"), dict):
         _remove_null_tasks(merged["filter"]["tasks"], base, layer)
     return merged
+
+
+def _without_the_old_arm(base: Settings, layer: Document) -> Settings:
+    """Between a shipped arm and a URDF, nothing about joints and links carries over."""
+    robot = base.get("robot") or {}
+    if not isinstance(robot, dict):
+        return base
+    other = "robot.model" if robot.get("urdf") else "robot.urdf"
+    if not (layer.sets(other) and layer.value(other)):
+        return base
+    base = base | {"robot": {key: robot[key] for key in _OF_THE_CELL if key in robot}}
+    inherited = Document("", base)
+    if inherited.sets("filter.tasks") and isinstance(tasks := base["filter"]["tasks"], dict):
+        kept = {
+            name: task
+            for name, task in tasks.items()
+            if not isinstance(task, dict)
+            or ("positions" not in task and task.get("link", "tip") == "tip")
+        }
+        base["filter"] = base["filter"] | {"tasks": kept}
+    return base
 
 
 def _remove_null_tasks(tasks: Settings, base: Settings, layer: Document) -> None:
@@ -68,7 +92,7 @@ def _remove_null_tasks(tasks: Settings, base: Settings, layer: Document) -> None
         del tasks[name]
 
 
-def _merge(base: Any, layer: Any) -> Any:
+def merge(base: Any, layer: Any, path: tuple[str, ...] = ()) -> Any:
     """Mappings merge; lists, values and a task that changes its type replace.
 
     A section, a task or a list that is left blank changes nothing.
@@ -77,20 +101,7 @@ def _merge(base: Any, layer: Any) -> Any:
         return base
     if not (isinstance(base, dict) and isinstance(layer, dict)):
         return layer
-    if "type" in base and layer.get("type", base["type"]) != base["type"]:
+    is_task = path[:-1] == ("filter", "tasks")
+    if is_task and layer.get("type", base.get("type")) != base.get("type"):
         return layer
-    return base | {key: _merge(base.get(key), value) for key, value in layer.items()}
-
-
-def _recipe_settings(data: Settings) -> Settings:
-    recipes = parse_yaml(_RECIPES.read_text(), _RECIPES.name).data
-    recipe = recipes["thesis" if data.get("recipe") == "thesis" else "default"]
-    task = data.get("task")
-    if data.get("gymnasium"):
-        kind = "gymnasium"
-    elif not isinstance(task, dict) or task.get("goal", "random") == "random":
-        kind = "any_goal"
-    else:
-        kind = "fixed_goal_sparse" if task.get("reward") == "sparse" else "fixed_goal"
-    settings = _merge(recipe["all"], recipe.get(kind, {}))
-    return _merge(settings, recipe.get(str(data.get("gymnasium")), {}))
+    return base | {key: merge(base.get(key), value, (*path, key)) for key, value in layer.items()}

@@ -1,5 +1,5 @@
 # A recipe fills `learner`, `replay` and `exploration`: first from `all`, then from the entry for
-# the kind of task (see `_recipe_settings`), then from any for its Gymnasium id.
+# the kind of task (see recipes.py), then from any for its Gymnasium id.
 # Keys that a user gives win.
 default:
   all:
@@ -55,16 +55,11 @@ default:
       final_learning_rate: 0.02
     replay: {reward: steps, reward_scale: 1, hindsight: 0.7}
     exploration: {strategy: ou}
+  # These two go on top of `any_goal`. The learner is paid the task's own reward.
+  own_goals:
+    replay: {reward: task}
   own_task:
-    learner:
-      hidden: [96, 96, 96]
-      min_diagonal: 0.25
-      gamma: 0.97
-      batch_size: 256
-      policy_tau: 0.01
-      final_learning_rate: 0.02
-    replay: {reward: task, reward_scale: 1, hindsight: 0.7}
-    exploration: {strategy: ou}
+    replay: {reward: task, hindsight: 0}
 
 thesis:
   all:

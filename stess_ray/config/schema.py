@@ -4,13 +4,11 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any, Literal, Protocol, Self
 
-from pydantic import Discriminator, Field, Tag, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from stess_ray import panda
 from stess_ray.config.fields import (
     Coordinate,
     Count,
-    Joints,
     NonNegative,
     Number,
     Point,
@@ -20,27 +18,13 @@ from stess_ray.config.fields import (
 )
 from stess_ray.config.franka import Franka
 from stess_ray.config.learning import Exploration, Learner, Replay
+from stess_ray.config.robot import Robot
 from stess_ray.config.shapes import MAX_OBSTACLES, Box, Obstacle
-from stess_ray.config.tasks import Action, AnyTask, JointLimits, Obstacles, SelfCollision
+from stess_ray.config.stack import Action, AnyTask, JointLimits, Obstacles, SelfCollision
+from stess_ray.config.task import TaskSettings
 
 MAX_TASKS = 60
 _TABLE_SIZE = (4.0, 4.0, 0.1)
-_word_or_point = Discriminator(lambda value: "<word>" if isinstance(value, str) else "<point>")
-
-
-class Robot(Section):
-    tool: Literal["hand", "rod"] = "hand"
-    base_position: Point = (0.0, 0.0, 0.0)
-    base_yaw: Number = 0.0
-    home: Joints = (0.0, -0.785, 0.0, -2.356, 0.0, 1.571, 0.785)
-
-    @field_validator("home")
-    @classmethod
-    def _within_limits(cls, home: tuple[float, ...]) -> tuple[float, ...]:
-        for joint, (low, q, high) in enumerate(zip(panda.LOWER, home, panda.UPPER, strict=True)):
-            if not low <= q <= high:
-                raise ValueError(f"joint {joint + 1} should be within [{low}, {high}] radians")
-        return home
 
 
 class Imported(Section):
@@ -63,51 +47,6 @@ class Scene(Section):
         if isinstance(obstacles, list | tuple) and len(obstacles) > MAX_OBSTACLES:
             raise ValueError(f"{len(obstacles):,} obstacles exceed the limit of {MAX_OBSTACLES:,}")
         return () if obstacles in (None, "") else obstacles
-
-
-class ReachTask(Section):
-    axes: Literal["xy", "xyz"] = "xyz"
-    max_speed: Annotated[Positive, Field(le=2)] = 0.5
-    max_steps: Count = 100
-    ticks_per_step: Annotated[Count, Field(le=1000)] = 22
-    start: Annotated[
-        Annotated[Literal["home", "random"], Tag("<word>")] | Annotated[Point, Tag("<point>")],
-        _word_or_point,
-    ] = "home"
-    goal: Annotated[
-        Annotated[Literal["random"], Tag("<word>")] | Annotated[Point, Tag("<point>")],
-        _word_or_point,
-    ] = "random"
-    region_low: Point = (0.2, -0.45, 0.03)
-    region_high: Point = (0.75, 0.45, 0.7)
-    tolerance: Positive = 0.02
-    reward: Literal["shaped", "sparse"] = "shaped"
-    goal_reward: Number = 500.0
-    contact_penalty: NonNegative = 500.0
-
-    @property
-    def dimensions(self) -> int:
-        return len(self.axes)
-
-    @property
-    def is_random(self) -> bool:
-        return "random" in (self.start, self.goal)
-
-    @property
-    def step_seconds(self) -> float:
-        return self.ticks_per_step * panda.CONTROL_DT
-
-    @property
-    def step_length(self) -> float:
-        """Metres per axis that one step at action 1 covers."""
-        return self.max_speed * self.step_seconds
-
-    @model_validator(mode="after")
-    def _ordered(self) -> Self:
-        low, high = self.region_low, self.region_high
-        if low[2] > high[2] or any(low[axis] >= high[axis] for axis in range(self.dimensions)):
-            raise ValueError("region_low should be below region_high on every axis")
-        return self
 
 
 class Filter(Section):
@@ -186,13 +125,26 @@ class Ray(Section):
         return self
 
 
+class Source(Section):
+    file: str
+    text: str
+
+
+class Sources(Section):
+    """The users' files as loading found them, so that every node and the run folder have them."""
+
+    robot: Source | None = None
+    task: Source | None = None
+    gymnasium: Source | None = None
+
+
 class Config(Section):
     seed: Annotated[Whole, Field(lt=2**63)] = 0
     recipe: Literal["default", "thesis"] = "default"
     gymnasium: Annotated[str, Field(min_length=1)] | None = None
-    robot: Robot = Robot()
+    robot: Robot = Field(default_factory=lambda: Robot.model_validate({}))
     scene: Scene = Scene()
-    task: ReachTask = ReachTask()
+    task: TaskSettings = TaskSettings()
     filter: Filter = Filter()
     train: Train = Train()
     learner: Learner
@@ -200,12 +152,7 @@ class Config(Section):
     exploration: Exploration
     ray: Ray = Ray()
     franka: Franka = Franka()
-
-    @model_validator(mode="after")
-    def _goals_need_the_panda(self) -> Self:
-        if self.gymnasium and (self.replay.hindsight or self.replay.reward != "task"):
-            raise ValueError("a gymnasium task needs replay.hindsight=0 and replay.reward=task")
-        return self
+    sources: Sources = Field(default=Sources(), exclude_if=lambda sources: sources == Sources())
 
     def bodies(self) -> dict[str, Obstacle]:
         """The table and the obstacles, under names that are unique."""

@@ -7,7 +7,8 @@ from stess_ray.config.errors import place_of
 from stess_ray.config.fields import ConfigError
 from stess_ray.config.layers import last_to_set, read_overrides
 from stess_ray.config.schema import Config
-from stess_ray.config.tasks import Projection
+from stess_ray.config.stack import Action, Projection
+from stess_ray.config.task import TaskSettings
 
 _OF_THE_ARM = ("robot", "scene", "task", "filter", "franka", "learner.inputs")
 
@@ -47,6 +48,26 @@ def _without_effect(config: Config) -> Iterator[tuple[str, str, str]]:
             yield f"exploration.{key}", "exploration.strategy", reason
     if config.learner.squash_mu and config.learner.mu_penalty:
         yield "learner.mu_penalty", "learner.squash_mu", "with learner.squash_mu"
+    yield from _of_the_task(config.task)
+    if config.task.is_own:
+        yield "learner.inputs", "task.type", "on your own task, whose observe chooses the inputs"
     for name, task in config.filter.tasks.items():
+        if isinstance(task, Action) and config.task.control == "joints":
+            yield f"filter.tasks.{name}.max_acceleration", "task.control", "with control: joints"
         if isinstance(task, Projection) and task.onto == "point":
             yield f"filter.tasks.{name}.direction", f"filter.tasks.{name}.onto", "onto a point"
+
+
+def _of_the_task(task: TaskSettings) -> Iterator[tuple[str, str, str]]:
+    if task.control != "pose":
+        yield "task.max_spin", "task.control", "without control: pose"
+    if task.start != "random":
+        for key in ("start_low", "start_high"):
+            yield f"task.{key}", "task.start", "without start: random"
+    if task.is_own:  # which may read any of the others
+        return
+    yield "task.parameters", "task.type", "on a built-in task"
+    if task.orientation != "random":
+        yield "task.orientation_spread", "task.orientation", "without orientation: random"
+    if not task.orientation:
+        yield "task.angle_tolerance", "task.orientation", "without an orientation"

@@ -9,10 +9,11 @@ import numpy as np
 from PIL import Image, ImageFont, ImageOps
 from PIL.ImageDraw import ImageDraw as Pen
 
-from stess_ray.arms.stage import Camera, Colour, Stage
+from stess_ray.arms.renderer import Camera, Colour, Renderer
 from stess_ray.arrays import Array
 from stess_ray.config import Config
-from stess_ray.jit import Records
+from stess_ray.robots import RobotModel, load_model
+from stess_ray.safety.world import World
 
 FREE, CHANGED, GOAL, INK = (0, 114, 178), (213, 40, 0), (0, 158, 115), (30, 30, 30)
 
@@ -20,14 +21,14 @@ _SIDE, _CAPTION_HEIGHT = 400, 32  # pixels
 _FINE = 2  # lines are drawn this much larger and then reduced, as Pillow does not smooth them
 _ARROW = 45  # pixels for an action of 1
 _AROUND = 0.08  # m beyond the workspace that the map shows
-_SHOULDER_ROOM = 0.75  # m above the base that the picture shows, for the elbow
+_HEADROOM = 0.1  # m above the arm at home that the picture shows
 
 
 @dataclass
 class Trail:
     """An episode so far."""
 
-    goal: Array
+    goal: Array | None
     q: Array
     tips: list[Array]
     changed: list[bool] = field(default_factory=list)
@@ -40,7 +41,7 @@ class Trail:
         if self.info.get("contacts"):
             return f"step {self.steps}: contact", CHANGED
         if self.info.get("is_success"):
-            return f"step {self.steps}: at the goal", GOAL
+            return f"step {self.steps}: success", GOAL
         if tasks := self.info.get("blocked_by"):
             return f"step {self.steps}: filtered by {', '.join(tasks)}", CHANGED
         return f"step {self.steps}", INK
@@ -50,11 +51,12 @@ def cameras(config: Config) -> tuple[Camera, Camera]:
     """One that faces the arm across its workspace, and one above the workspace."""
     task, base = config.task, np.array(config.robot.base_position)
     ends = [end for end in (task.start, task.goal) if not isinstance(end, str)]
-    workspace = np.array([task.region_low, task.region_high, *ends])
+    workspace = np.array([*task.region, *task.start_region, *ends])
     middle, size = (workspace.min(axis=0) + workspace.max(axis=0)) / 2, np.ptp(workspace, axis=0)
     above = Camera((_SIDE, _SIDE), middle, size[:2].max() / 2 + _AROUND, 0, -90)
 
-    shown = np.vstack([workspace, base, base + np.array([0, 0, _SHOULDER_ROOM])])
+    links = load_model(config).link_poses(config.robot.home)[:, :3, 3]
+    shown = np.vstack([workspace, base, links + np.array([0, 0, _HEADROOM])])
     centre, radius = (shown.min(axis=0) + shown.max(axis=0)) / 2, np.ptp(shown, axis=0).max() * 0.66
     outward = math.degrees(math.atan2(*(middle - base)[1::-1]))
     return Camera((_SIDE, _SIDE), centre, radius, outward + 140, -33), above
@@ -65,15 +67,15 @@ class Painter:
 
     def __init__(self, config: Config) -> None:
         self._front, self._above = cameras(config)
-        self._arm, self._scenery = Stage(config), Stage(config)
+        self._arm, self._scenery = Renderer(config), Renderer(config)
         self._tolerance = config.task.tolerance
         self._font = ImageFont.load_default(15 * _FINE)
 
-    def paint(self, trail: Trail, obstacles: Records) -> Array:
-        if self._scenery.show_obstacles(obstacles):
+    def paint(self, trail: Trail, world: World) -> Array:
+        if self._scenery.show_obstacles(world.obstacle_bodies):
             self._backdrop, self._depth = self._photograph_scenery(self._front)
             self._map, _ = self._photograph_scenery(self._above)
-        panels = np.hstack([self._front_panel(trail), self._map_panel(trail)])
+        panels = np.hstack([self._front_panel(trail, world.model), self._map_panel(trail)])
         panels[:, _SIDE - 1 : _SIDE + 1] = 255
         return np.vstack([panels, self._caption(trail)])
 
@@ -85,8 +87,8 @@ class Painter:
         colours, depth = self._scenery.photograph(camera, _FINE)
         return _reduced(Image.fromarray(colours)), depth[::_FINE, ::_FINE]
 
-    def _front_panel(self, trail: Trail) -> Array:
-        self._arm.show_arm(trail.q)
+    def _front_panel(self, trail: Trail, model: RobotModel) -> Array:
+        self._arm.show_arm(model, trail.q)
         arm, depth = self._arm.photograph(self._front)
         colours, seen = self._backdrop.copy(), np.isfinite(depth)
         share = np.where(depth[seen] < self._depth[seen], 1, 0.4)[:, None]
@@ -106,12 +108,15 @@ class Painter:
 
     def _draw_trail(self, pen: Pen, trail: Trail, camera: Camera, depths: Array) -> Array:
         """What lies behind `depths` is drawn faint. Returns the tip's place on the canvas."""
-        pixels = camera.pixels(np.array([trail.goal, *trail.tips]))
+        pixels = camera.pixels(
+            np.array([trail.tips[0] if trail.goal is None else trail.goal, *trail.tips])
+        )
         column, row = pixels[:, :2].clip(0, _SIDE - 1).astype(int).T
         opacities = np.where(pixels[:, 2] > depths[row, column], 90, 255).tolist()
         goal, *tips = pixels[:, :2] * _FINE
         radius = max(self._tolerance / camera.radius * _SIDE / 2, 4) * _FINE
-        pen.circle(tuple(goal), radius, fill=(*GOAL, opacities[0]))
+        if trail.goal is not None:
+            pen.circle(tuple(goal), radius, fill=(*GOAL, opacities[0]))
         first = 0
         for (changed, opacity), run in groupby(zip(trail.changed, opacities[2:], strict=True)):
             last = first + len(list(run))

@@ -1,4 +1,4 @@
-"""Gymnasium's render modes for the reach environment."""
+"""Gymnasium's render modes for the environment."""
 
 import time
 from collections.abc import Sequence
@@ -8,18 +8,17 @@ import gymnasium
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stess_ray.arms.stage import Window, has_display
+from stess_ray.arms.renderer import Window, has_display
 from stess_ray.arrays import Array
 from stess_ray.config import ConfigSource
+from stess_ray.envs.arm import ArmEnv, Info
 from stess_ray.envs.frames import CHANGED, FREE, GOAL, Painter, Trail, cameras
-from stess_ray.envs.reach import Info, ReachEnv
-from stess_ray.jit import Records
 
 _FRAME_SECONDS = 0.055  # or as near to it as divides a step evenly
 _CAPTION_OFFSET = np.array([0, 0, 0.9])  # from the base
 
 
-class RenderedReachEnv(ReachEnv):
+class RenderedArmEnv(ArmEnv):
     """Shows the read-back joints, the tip's path, the goal and where the filter intervened.
 
     `rgb_array` gives the present frame, `rgb_array_list` the frames since the last call or reset,
@@ -62,7 +61,10 @@ class RenderedReachEnv(ReachEnv):
     ) -> tuple[Any, Info]:
         observation, info = super().reset(seed=seed, options=options)
         if self.render_mode:
-            self._trail, self._frames = Trail(info["goal"], self.arm.q.copy(), [info["tip"]]), []
+            self._trail, self._frames = (
+                Trail(info.get("goal"), self.arm.q.copy(), [info["tip"]]),
+                [],
+            )
             self._show(self._trail)
         return observation, info
 
@@ -70,7 +72,9 @@ class RenderedReachEnv(ReachEnv):
         result = super().step(action)
         if trail := self._trail:
             info = result[-1]
-            trail.steps, trail.action = trail.steps + 1, np.array(action, dtype=float)
+            trail.steps, trail.goal = trail.steps + 1, info.get("goal")
+            if self.config.task.control != "joints":  # which has no arrow to draw
+                trail.action = np.array(action, dtype=float)
             ticks = info["q"] if self._smooth else [self.arm.q.copy()]
             for frame in range(1, self._frames_per_step + 1):
                 last = frame == self._frames_per_step
@@ -105,12 +109,12 @@ class RenderedReachEnv(ReachEnv):
 
     def _paint(self, trail: Trail) -> Array:
         self._painter = self._painter or Painter(self.config)
-        return self._painter.paint(trail, self._obstacles())
+        return self._painter.paint(trail, self.safety.world)
 
     def _play(self, trail: Trail) -> None:
         window = self._window = self._window or Window(self.config, cameras(self.config)[0])
-        window.show_obstacles(self._obstacles())
-        window.show_arm(trail.q)
+        window.show_obstacles(self.safety.world.obstacle_bodies)
+        window.show_arm(self.safety.model, trail.q)
         if trail.changed:
             window.line(trail.tips[-2], trail.tips[-1], CHANGED if trail.changed[-1] else FREE)
         else:
@@ -119,7 +123,3 @@ class RenderedReachEnv(ReachEnv):
         window.caption(caption, self.config.robot.base_position + _CAPTION_OFFSET, colour)
         time.sleep(max(self._due - time.monotonic(), 0))
         self._due = time.monotonic() + 1 / self.metadata["render_fps"]
-
-    def _obstacles(self) -> Records:
-        world = self.safety.world
-        return world.bodies[world.state["parts"] :]

@@ -1,6 +1,6 @@
 """Random cluttered scenes, made of what safety filters tend to miss."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -8,9 +8,14 @@ from scipy.spatial.transform import Rotation
 
 from stess_ray.arrays import Array
 from stess_ray.config import Config, load_config
+from stess_ray.robots import RobotModel
 from stess_ray.safety import SafetyFilter
 
 _ROOM_AT_HOME = 0.02  # m
+_IN_FRONT = (0.1, -0.6, 0.0), (0.8, 0.6, 0.7)
+_AT_ELBOW_HEIGHT = (-0.35, -0.45, 0.45), (0.45, 0.45, 0.9)
+
+type Placement = Callable[[np.random.Generator], Array]
 
 
 def cluttered_config(seed: int, max_speed: float, tool: str = "hand", count: int = 14) -> Config:
@@ -24,26 +29,42 @@ def cluttered_config(seed: int, max_speed: float, tool: str = "hand", count: int
     overrides += ["filter.tasks.walls.enabled=false"] * (seed % 2)
     overrides += ["filter.tasks.vertical.enabled=false"] * (seed % 4 == 3)
     config = load_config("reach3d", overrides)
-    world = SafetyFilter(config).world
-    start = world.tip(config.robot.home)[0]
+    start = SafetyFilter(config).world.arm_state(config.robot.home).tip
+    task = config.task.model_copy(update={"goal": tuple(start.tolist())})
+    return with_clutter(config.model_copy(update={"task": task}), seed, count, _around_a_table_arm)
 
-    rng, obstacles = np.random.default_rng(seed), []
+
+def with_clutter(
+    config: Config, seed: int, count: int = 14, draw_place: Placement | None = None
+) -> Config:
+    """In place of its obstacles. By default, they stand where its links can get to."""
+    empty = config.model_copy(update={"scene": config.scene.model_copy(update={"obstacles": ()})})
+    world, rng, obstacles = SafetyFilter(empty).world, np.random.default_rng(seed), []
     while count:
-        group = [world.add_obstacle(obstacle) for obstacle in _random_group(rng)]
-        if world.clearance(config.robot.home, _ROOM_AT_HOME).distance >= _ROOM_AT_HOME:
+        position = draw_place(rng) if draw_place else _at_a_link(world.model, rng)
+        group = [world.add_obstacle(obstacle) for obstacle in _random_group(rng, position)]
+        near = {pair.body for pair in world.pairs_within(config.robot.home, _ROOM_AT_HOME)}
+        if not any(obstacle.name in near for obstacle in group):
             obstacles += group
             count -= 1
         for obstacle in group:
             world.remove_obstacle(str(obstacle.name))
     scene = config.scene.model_copy(update={"obstacles": tuple(obstacles)})
-    task = config.task.model_copy(update={"goal": tuple(start.tolist())})
-    return config.model_copy(update={"scene": scene, "task": task})
+    return config.model_copy(update={"scene": scene})
 
 
-def _random_group(rng: np.random.Generator) -> Iterator[dict[str, Any]]:
-    at_elbow_height = rng.random() < 0.35
-    low, high = ((-0.35, -0.45, 0.45), (0.45, 0.45, 0.9)) if at_elbow_height else _IN_FRONT
-    position, rotation = rng.uniform(low, high), Rotation.random(rng=rng)
+def _around_a_table_arm(rng: np.random.Generator) -> Array:
+    return rng.uniform(*(_AT_ELBOW_HEIGHT if rng.random() < 0.35 else _IN_FRONT))
+
+
+def _at_a_link(model: RobotModel, rng: np.random.Generator) -> Array:
+    lower, upper = np.clip([model.chain.lower, model.chain.upper], -np.pi, np.pi)
+    origins = model.link_poses(rng.uniform(lower, upper))[-3:, :3, 3]
+    return rng.choice(origins) + rng.normal(0, 0.1, 3)
+
+
+def _random_group(rng: np.random.Generator, position: Array) -> Iterator[dict[str, Any]]:
+    rotation = Rotation.random(rng=rng)
     if rng.random() < 0.3:
         rotation = Rotation.identity()  # parallel faces and axes are the degenerate cases
     kind = str(rng.choice(["sphere", "box", "plate", "wedge", "cylinder", "capsule"]))
@@ -63,9 +84,6 @@ def _random_group(rng: np.random.Generator) -> Iterator[dict[str, Any]]:
     else:
         radius, length = rng.uniform(0.002, 0.06), rng.uniform(0.005, 0.5)
         yield _placed(position, rotation, shape=kind, radius=radius, length=length)
-
-
-_IN_FRONT = (0.1, -0.6, 0.0), (0.8, 0.6, 0.7)
 
 
 def _placed(position: Array, rotation: Rotation, shape: str, **size: Any) -> dict[str, Any]:

@@ -5,30 +5,34 @@ from contextlib import suppress
 import numpy as np
 
 from stess_ray.config import ConfigError
-from stess_ray.envs.episodes import EpisodePlanner
-from stess_ray.envs.overlaps import overlaps_at_home
-from stess_ray.envs.region import survey_region
+from stess_ray.config.user_code import blaming
 from stess_ray.report.scene import Setting
 from stess_ray.safety import SafetyFilter
+from stess_ray.tasks import make_task
+from stess_ray.tasks.overlaps import overlaps_at_home
+from stess_ray.tasks.region import survey_region
+from stess_ray.tasks.workspace import Workspace
 
 _DRAWN = 400
 
 
 def preview(safety: SafetyFilter) -> Setting:
     """The first episode's start and goal. Without a start, the arm stands at `robot.home`."""
-    config, planner = safety.config, EpisodePlanner(safety)
+    config, task = safety.config, make_task(safety.config, Workspace(safety))
     rng, q, overlaps = np.random.default_rng(config.seed), np.array(config.robot.home), []
     start, goal = (
         None if isinstance(point, str) else np.array(point)
         for point in (config.task.start, config.task.goal)
     )
     try:
-        q = planner.start(rng, None)
+        with blaming(config.sources.task, "task.type"):
+            arm = safety.world.arm_state(task.start(rng))
     except ConfigError:
         overlaps = overlaps_at_home(safety)
     else:
-        start = safety.world.tip(q)[0]
-        with suppress(ConfigError):
-            goal = planner.goal(rng, None, start)
-    survey = survey_region(safety, _DRAWN) if config.task.is_random else None
+        q, start = arm.q, arm.tip
+        with suppress(ConfigError), blaming(config.sources.task, "task.type"):
+            task.reset(arm, rng)
+            goal = None if task.target is None else np.array(task.target)
+    survey = survey_region(safety, _DRAWN) if config.task.draws_points else None
     return Setting(q, start, goal, survey, overlaps)

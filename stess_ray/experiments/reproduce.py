@@ -107,7 +107,7 @@ def write_report(protocol: Protocol, out: Path) -> tuple[Path, list[list[TableRo
         "The thesis ran Pendulum-v0 for 300 episodes on another machine."
     )
     page.table("thesis-pendulum", pendulum)
-    page.heading("The Panda's scenes (sections 6.2.1 to 6.2.5)")
+    page.heading("The arm's scenes (sections 6.2.1 to 6.2.5)")
     page.paragraph(
         "Episodes until an evaluation first took under 100 steps, and from which all of them did. "
         "An episode that ends in a contact counts as 300 steps. Contacts are in training."

@@ -6,7 +6,7 @@ from os import PathLike
 
 from stess_ray.actors.evaluator import Evaluator
 from stess_ray.config import Config, ConfigError
-from stess_ray.config.comparison import differences
+from stess_ray.config.comparison import MEANING, differences
 from stess_ray.envs.franka import FrankaEnv
 from stess_ray.exchange import Episode, EpisodeAbandoned, Weights
 from stess_ray.experiments.policies import choose_policy
@@ -14,7 +14,7 @@ from stess_ray.runs.folder import RunFolder
 from stess_ray.seeds import Stream
 
 # They give a policy's observations and actions their meaning.
-_MUST_MATCH = ("gymnasium", "robot.base_position", "robot.base_yaw", "task.axes", "task.max_speed")
+_MUST_MATCH = (*MEANING, "robot.base_position", "robot.base_yaw", "task.max_speed", "task.max_spin")
 
 
 def weights_for(config: Config, run: str | PathLike[str]) -> Weights:

@@ -10,13 +10,15 @@ import gymnasium
 
 from stess_ray.actors.evaluator import Evaluator
 from stess_ray.config import Config, ConfigError, load_config
-from stess_ray.config.comparison import differences
+from stess_ray.config.comparison import MEANING, differences
+from stess_ray.envs.controls import action_in_words
 from stess_ray.exchange import Evaluation, Weights
 from stess_ray.experiments.policies import Choice, choose_policy
 from stess_ray.policy import Policy
 from stess_ray.runs.files import write_atomically
 from stess_ray.runs.folder import RunFolder
 from stess_ray.seeds import Stream
+from stess_ray.tasks.reach import Reach
 
 
 def load_policy(run: str | PathLike[str], policy: Choice = None) -> Policy:
@@ -45,7 +47,7 @@ def evaluate_policy(
 def changed_config(run: RunFolder, source: str | None, overrides: Sequence[str]) -> Config:
     """The run's configuration or another, with changes that its policy can still act in."""
     config = load_config(source or run.config, overrides)
-    if found := differences(run.config, config, within=("gymnasium", "task.axes")):
+    if found := differences(run.config, config, within=MEANING):
         raise ConfigError(f"{run.path}: its policy cannot act in this task: {found}")
     return config
 
@@ -67,13 +69,15 @@ def describe_policy(config: Config) -> str:
     if config.gymnasium:
         return (
             f"Observations and actions are those of {config.gymnasium}, which has no safety "
-            "filter. A policy for the Panda is safe only behind the filter."
+            "filter. A policy for an arm is safe only behind the filter."
         )
     task = config.task
+    observed = f"what {task.type.rpartition(':')[2]}.observe returns"
+    if not task.is_own:
+        observed = f"{Reach(config).in_words()}, along {task.axes} of the world, in m, rad and s"
     return (
-        f"An observation is the tip's position, its velocity and the goal, each along {task.axes} "
-        f"of the world, in m and m/s. An action is the tip's velocity along {task.axes} in units "
-        f"of {task.max_speed:g} m/s, held for {task.step_seconds:g} s.\n"
+        f"An observation is {observed}. An action is {action_in_words(task)}, held for "
+        f"{task.step_seconds:g} s.\n"
         "This policy is safe only behind the filter (stess_ray.SafetyFilter), which is not in the "
         "model. By itself it drives into obstacles."
     )

@@ -11,15 +11,20 @@ from typing import Any
 
 import numpy as np
 
-from stess_ray import panda
 from stess_ray.arrays import Array
+from stess_ray.clock import CONTROL_DT
 from stess_ray.config import Config, ConfigError
-from stess_ray.envs.reach import ReachEnv
+from stess_ray.envs.arm import ArmEnv
 from stess_ray.experiments.hostile import HostilePolicy
+from stess_ray.robots import RobotModel, load_model
 from stess_ray.safety import Command
+from stess_ray.tasks import Task
+from stess_ray.tasks.aimless import Aimless
+from stess_ray.tasks.workspace import Workspace
 
 EPISODE_STEPS = 250
 _LEAST_MOTION = 0.05  # of the commanded distance; an arm that stands still proves nothing
+_STANDING = 1e-9  # rad/s
 
 
 @dataclass(order=True, frozen=True)
@@ -30,33 +35,29 @@ class Closest:
     step: int = 0
 
 
-def _per_joint() -> Array:
-    return np.zeros(panda.JOINTS)
-
-
 @dataclass
 class Verification:
+    model: RobotModel
     unguarded: list[str] = field(default_factory=list)
     """The collision tasks that are off, which is a fault even if nothing was hit."""
     steps: int = 0
     contacts: int = 0
     """Steps with a contact."""
     closest: Closest = field(default_factory=Closest)
-    position_use: Array = field(default_factory=_per_joint)
-    """Per joint, the largest share of a limit that was used. Above 1 is a violation."""
-    velocity_use: Array = field(default_factory=_per_joint)
-    acceleration_use: Array = field(default_factory=_per_joint)
+    closest_obstacle: float = math.inf
+    """In the steps in which the arm was nearer to an obstacle than to itself."""
     travelled: float = 0.0
     commanded: float = 0.0
+    """In steps at an action of 1, as is `travelled`."""
     statuses: Counter[str] = field(default_factory=Counter)
     """Ticks, by the first word of the filter's status."""
     latencies: deque[float] = field(default_factory=lambda: deque(maxlen=200_000))
     """Seconds in the filter, for the latest ticks."""
 
-    @property
-    def limit_uses(self) -> dict[str, Array]:
+    def __post_init__(self) -> None:
         kinds = ("position", "velocity", "acceleration")
-        return {kind: getattr(self, f"{kind}_use") for kind in kinds}
+        self.limit_uses = {kind: np.zeros(self.model.joints) for kind in kinds}
+        """Per joint, the largest share of a limit that was used. Above 1 is a violation."""
 
     @property
     def faults(self) -> list[str]:
@@ -72,16 +73,26 @@ class Verification:
 
     def add_joints(self, positions: Array) -> None:
         """One episode's read-back positions, a row per tick, from rest."""
-        velocities = np.diff(positions, axis=0, prepend=positions[:1]) / panda.CONTROL_DT
-        accelerations = np.diff(velocities, axis=0) / panda.CONTROL_DT
-        middle, half_range = (panda.UPPER + panda.LOWER) / 2, (panda.UPPER - panda.LOWER) / 2
+        velocities = np.diff(positions, axis=0, prepend=positions[:1]) / CONTROL_DT
+        accelerations = np.diff(velocities, axis=0) / CONTROL_DT
+        chain, speeds = self.model.chain, np.abs(velocities)
+        lower, upper = (np.where(np.isinf(end), 0, end) for end in (chain.lower, chain.upper))
         shares = (
-            (positions - middle) / half_range,
-            velocities / panda.MAX_VELOCITY,
-            accelerations / panda.MAX_ACCELERATION,
+            (2 * positions - lower - upper) / (chain.upper - chain.lower),
+            speeds / np.maximum(self.model.speed_limits(positions, velocities), _STANDING),
+            accelerations / chain.max_acceleration,
         )
         for use, share in zip(self.limit_uses.values(), shares, strict=True):
             np.maximum(use, np.abs(share).max(axis=0), out=use)
+
+
+class _AimlessEnv(ArmEnv):
+    """Hostile actions need no goals, so an arm can be verified before it has a region for them."""
+
+    def _make_task(self, workspace: Workspace) -> Task:
+        task = Aimless(self.config)
+        task.workspace = workspace
+        return task
 
 
 def verify(
@@ -94,10 +105,14 @@ def verify(
     if config.gymnasium:
         raise ConfigError(f"gymnasium: {config.gymnasium} has no arm to verify")
     on = {task.type for task in config.filter.tasks.values() if task.enabled}
-    result = Verification([task for task in ("obstacles", "self_collision") if task not in on])
-    with closing(ReachEnv(config, trace=True)) as env:
+    unguarded = [task for task in ("obstacles", "self_collision") if task not in on]
+    result, kind = (
+        Verification(load_model(config), unguarded),
+        ArmEnv if config.task.is_own else _AimlessEnv,
+    )
+    with closing(kind(config, trace=True)) as env:
         env.safety.step(env.arm.q, env.arm.dq)  # loads the compiled code
-        _watch_filter(env, result)
+        _time_filter(env, result)
         episode = only_episode or 0
         while result.steps < steps:
             _run_episode(env, episode, min(EPISODE_STEPS, steps - result.steps), result, after_step)
@@ -107,7 +122,7 @@ def verify(
     return result
 
 
-def _watch_filter(env: ReachEnv, result: Verification) -> None:
+def _time_filter(env: ArmEnv, result: Verification) -> None:
     filter_step = env.safety.step
 
     def timed_step(*arguments: Any) -> Command:
@@ -120,27 +135,26 @@ def _watch_filter(env: ReachEnv, result: Verification) -> None:
     env.safety.step = timed_step  # type: ignore[assignment,method-assign]
 
 
-def _reset(env: ReachEnv, episode: int, rng: np.random.Generator) -> dict[str, Any]:
+def _reset(env: ArmEnv, episode: int, rng: np.random.Generator) -> dict[str, Any]:
     """Every other episode tries to start somewhere else, to reach what the start hides."""
     task, seed = env.config.task, int(rng.integers(2**32))
-    goal = {"goal": task.region_low}
     for _ in range(10 if episode % 2 else 0):
         with suppress(ConfigError):
-            start = rng.uniform(task.region_low, task.region_high)
-            return env.reset(seed=seed, options=goal | {"start": start})[1]
-    return env.reset(seed=seed, options=goal)[1]
+            start = rng.uniform(*task.region)
+            return env.reset(seed=seed, options={"start": start})[1]
+    return env.reset(seed=seed)[1]
 
 
 def _run_episode(
-    env: ReachEnv,
+    env: ArmEnv,
     episode: int,
     steps: int,
     result: Verification,
     after_step: Callable[[dict[str, Any]], None],
 ) -> None:
     rng = np.random.default_rng([env.config.seed, episode])
-    task, positions = env.config.task, [_reset(env, episode, rng)["q"]]
-    step_length = task.step_length
+    parts = {part.name for part in result.model.parts}
+    positions = [_reset(env, episode, rng)["q"]]
     for step, action in enumerate(islice(HostilePolicy(env, rng).actions(), steps)):
         info = env.step(action)[-1]
         after_step(info)
@@ -148,8 +162,10 @@ def _run_episode(
         result.closest = min(
             result.closest, Closest(info["clearance"], info["nearest"], episode, step)
         )
-        result.travelled += step_length * math.hypot(*info["executed_action"])
-        result.commanded += step_length * math.hypot(*np.nan_to_num(action).clip(-1, 1))
+        if info["nearest"][1] not in parts:
+            result.closest_obstacle = min(result.closest_obstacle, info["clearance"])
+        result.travelled += math.hypot(*info["executed_action"])
+        result.commanded += math.hypot(*np.nan_to_num(action).clip(-1, 1))
         if info["contacts"]:
             result.contacts += 1
             break  # the impact's jolt says nothing about the filter's limits

@@ -1,4 +1,4 @@
-"""Experience replay: the ring, relabelling, and the limiter of updates per transition."""
+"""Experience replay: the ring, and the limiter of updates per transition."""
 
 from stess_ray.replay.buffer import Replay
 

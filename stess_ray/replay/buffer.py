@@ -7,8 +7,8 @@ from stess_ray.config import Config
 from stess_ray.exchange import Columns, Spaces, State
 from stess_ray.memory import require_memory
 from stess_ray.replay.limiter import RateLimiter
-from stess_ray.replay.relabel import Relabeller
 from stess_ray.seeds import Stream, generator
+from stess_ray.tasks.relabel import Relabeller
 
 _ROWS_PER_CALL = 16_384
 
@@ -20,7 +20,7 @@ class Replay:
         self._rows = np.empty((self._capacity, columns.width), np.float32)
         self._followers = np.empty(self._capacity, np.int16)  # later rows of the same chunk
         self._batch_size, self._hindsight = config.learner.batch_size, config.replay.hindsight
-        self._relabeller = Relabeller(config, columns)
+        self._relabeller = Relabeller(config, spaces)
         self._rng = generator(config.seed, Stream.REPLAY)
         self.stored = 0
         """All transitions that this ring has taken in. The limiter also counts lost ones."""

@@ -67,24 +67,25 @@ def _add_maps(page: Page, name: str, group: Group) -> None:
     if not (checkpoints := list(run.read_snapshots(files[pick] for pick in picks if files))):
         return
     label = f"{group.name}, seed {run.config.seed}"
-    page.figure(
-        f"{name}-values",
-        view.value_figure(checkpoints),
-        f"{label}: V on a 45 x 45 grid, in the reward that the learner saw (replay.reward: "
-        f"{group.config.replay.reward}) with its scale and shaping taken out.",
-    )
-    x, y, values = (np.ravel(part) for part in view.values(checkpoints[-1]))
-    page.csv(
-        f"{name}-values",
-        [{"x": a, "y": b, "value": c} for a, b, c in zip(x, y, values, strict=True)],
-    )
+    if view.has_values:
+        page.figure(
+            f"{name}-values",
+            view.value_figure(checkpoints),
+            f"{label}: V on a 45 x 45 grid, in the reward that the learner saw (replay.reward: "
+            f"{group.config.replay.reward}) with its scale and shaping taken out.",
+        )
+        x, y, values = (np.ravel(part) for part in view.values(checkpoints[-1]))
+        page.csv(
+            f"{name}-values",
+            [{"x": a, "y": b, "value": c} for a, b, c in zip(x, y, values, strict=True)],
+        )
 
     if group.config.task.is_random:
         paths = [(f"goal {n}", path) for n, path in enumerate(checkpoints[-1].paths, start=1)]
         label += ", last evaluation"
     else:
         paths = [(f"episode {c.episode}", c.paths[0]) for c in checkpoints]
-    caption = f"{label}: paths from above. Where the arrows differ, the filter changed the action."
+    caption = f"{label}: paths from above. Where two arrows differ, the filter changed the action."
     page.figure(f"{name}-paths", view.path_figure(paths), caption)
     if group.config.task.dimensions == 3:
         side = View(group.config, (1, 2)).path_figure(paths)

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from stess_ray.config import Config
+from stess_ray.config.comparison import comparable
 from stess_ray.runs.folder import RunFolder
 
-_NOT_SETTINGS: Any = {"seed": True, "scene": {"imported"}}
+_OF_THE_TASK = "gymnasium", "robot", "scene", "task"
 
 
 class Group(NamedTuple):
@@ -25,7 +26,7 @@ def group_runs(runs: Sequence[RunFolder]) -> list[Group]:
     by_settings = defaultdict(list)
     for run in runs:
         if len(run.evaluations["episode"]):
-            by_settings[run.config.model_dump_json(exclude=_NOT_SETTINGS)].append(run)
+            by_settings[repr(_settings(run.config))].append(run)
     groups = [sorted(members, key=lambda run: run.config.seed) for members in by_settings.values()]
     return [Group(*pair) for pair in zip(_names(groups), groups, strict=True)]
 
@@ -34,11 +35,16 @@ def by_task(groups: Sequence[Group]) -> list[list[Group]]:
     """Groups whose returns can be compared, as they share a task and a scene."""
     tasks = defaultdict(list)
     for group in groups:
-        key = group.config.model_dump_json(
-            include={"gymnasium", "robot", "scene", "task"}, exclude=_NOT_SETTINGS
-        )
-        tasks[key].append(group)
+        settings = _settings(group.config)
+        tasks[repr([settings[key] for key in _OF_THE_TASK])].append(group)
     return list(tasks.values())
+
+
+def _settings(config: Config) -> dict[str, Any]:
+    settings = comparable(config)
+    del settings["seed"], settings["robot"]["srdf"]
+    settings["scene"].pop("imported", None)
+    return settings
 
 
 def _names(groups: list[list[RunFolder]]) -> list[str]:
@@ -49,7 +55,7 @@ def _names(groups: list[list[RunFolder]]) -> list[str]:
     root = Path(commonpath(folders))
     if root not in folders and len(set(folders)) == len(folders):
         return [str(folder.relative_to(root)) for folder in folders]
-    settings = [dict(_flatten(runs[0].config.model_dump(exclude=_NOT_SETTINGS))) for runs in groups]
+    settings = [dict(_flatten(_settings(runs[0].config))) for runs in groups]
     keys = {key: None for one in settings for key in one}
     differing = [key for key in keys if len({repr(one.get(key)) for one in settings}) > 1][:3]
     return [

@@ -10,12 +10,12 @@ from matplotlib.figure import Figure
 
 from stess_ray.arrays import Array
 from stess_ray.config import Config
-from stess_ray.envs.goals import distance
 from stess_ray.exchange import Path
 from stess_ray.report.outlines import outlines
 from stess_ray.report.style import BLUE, GREEN, RED, png
 from stess_ray.runs.checkpoints import Checkpoint
 from stess_ray.scene.bodies import BODY, pack_obstacle
+from stess_ray.tasks.reach import Reach
 
 GRID = 45
 _MOST_OBSTACLES = 300
@@ -29,6 +29,8 @@ class View:
         self._axes = list(axes)
         self._task = task = config.task
         self._replay = config.replay
+        self._reach = None if task.is_own else Reach(config)  # a report never runs a user's file
+        self.has_values = bool(self._reach and self._reach.is_plain)
         low, high = np.take(task.region_low, axes), np.take(task.region_high, axes)
         # On the thesis's rig it is the thesis's own grid, 0.01 apart from (-0.36, -0.24).
         self._low, self._high = low - (0.02, 0.03), high + np.array([-0.01, 0.03])
@@ -41,13 +43,14 @@ class View:
 
     def values(self, checkpoint: Checkpoint) -> tuple[Array, Array, Array]:
         """x, y and V on a grid, at rest, for the first evaluated goal and at its height."""
-        size, goal = self._task.dimensions, checkpoint.paths[0].goal
+        assert self._reach
+        goal = checkpoint.paths[0].goal
         x, y = np.meshgrid(*np.linspace(self._low, self._high, GRID).T)
-        tips = np.stack([x, y, np.full_like(x, goal[2])], axis=-1)[..., :size]
-        observations = np.concatenate([tips, 0 * tips, 0 * tips + goal[:size]], axis=-1)
+        tips = np.stack([x, y, np.full_like(x, goal[2])], axis=-1)
+        observations = self._reach.at_rest(tips, goal)
         values = checkpoint.policy().value(observations) / self._replay.reward_scale
         if self._replay.reward == "progress":  # shaping raised V by the distance, in steps
-            values -= distance(tips, goal[:size]) / self._task.step_length
+            values -= self._reach.distance(observations) / self._task.step_length
         return x, y, values
 
     def value_figure(self, checkpoints: Sequence[Checkpoint]) -> Figure:
@@ -68,7 +71,8 @@ class View:
             axes.plot(*tips.T, color="0.2", linewidth=1)
             every = slice(None, None, -(-len(path.proposed) // _MOST_ARROWS))
             arrows: dict[str, Any] = {"scale": 14, "width": 0.006, "angles": "xy", "zorder": 3}
-            for name, colour in (("proposed", RED), ("executed", BLUE)):
+            has_arrows = self._task.control != "joints"
+            for name, colour in (("proposed", RED), ("executed", BLUE)) * has_arrows:
                 actions = getattr(path, name)[every, self._axes]
                 axes.quiver(*tips[:-1][every].T, *actions.T, color=colour, label=name, **arrows)
             axes.set_title(f"{title}: {len(path.proposed)} steps", y=1)
@@ -82,9 +86,10 @@ class View:
         marks: dict[str, Any] = {"markeredgecolor": "black", "zorder": 4}
         tips = path.tips[:, self._axes]
         axes.plot(*tips[0], "o", color="white", label="start", **marks)
-        axes.plot(*path.goal[self._axes], "*", color=GREEN, markersize=13, label="goal", **marks)
-        shown = np.vstack([self._low, self._high, tips - 0.01, tips + 0.01])
-        low, high = shown.min(axis=0), shown.max(axis=0)
+        if np.isfinite(goal := path.goal[self._axes]).all():
+            axes.plot(*goal, "*", color=GREEN, markersize=13, label="goal", **marks)
+        shown = np.vstack([self._low, self._high, tips - 0.01, tips + 0.01, goal])
+        low, high = np.nanmin(shown, axis=0), np.nanmax(shown, axis=0)
         axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
         across, up = ("xyz"[axis] for axis in self._axes)
         axes.set(xlabel=f"{across} (m)", ylabel=f"{up} (m)")
@@ -105,7 +110,6 @@ def _panels(count: int, width: float) -> tuple[Figure, list[Axes]]:
 
 def board_pictures(config: Config, checkpoint: Checkpoint) -> dict[str, bytes]:
     view, title = View(config), f"episode {checkpoint.episode}"
-    return {
-        "maps/value": png(view.value_figure([checkpoint]), dpi=80),
-        "maps/path": png(view.path_figure([(title, checkpoint.paths[0])]), dpi=80),
-    }
+    figures = {"maps/value": view.value_figure([checkpoint])} if view.has_values else {}
+    figures["maps/path"] = view.path_figure([(title, checkpoint.paths[0])])
+    return {name: png(figure, dpi=80) for name, figure in figures.items()}

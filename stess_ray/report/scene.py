@@ -9,17 +9,17 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
-from stess_ray.arms.urdf import mesh_vertices
 from stess_ray.arrays import Array
 from stess_ray.config import Config
-from stess_ray.envs.region import RegionSurvey
+from stess_ray.poses import transformed
 from stess_ray.report.outlines import directions, outlines
 from stess_ray.report.style import BLUE, GREEN, ORANGE, PURPLE, as_text
+from stess_ray.robots.solids import surface_points
 from stess_ray.safety import SafetyFilter
 from stess_ray.safety.world import Clearance
+from stess_ray.tasks.region import RegionSurvey
 
 _VIEWS = {"from above": [0, 1], "along y": [0, 2], "along x": [1, 2]}
-_REACH = 1.3  # m around the base that is drawn
 _MOST_NAMES = 12
 _OVERLAP = "#D00000"
 
@@ -38,7 +38,7 @@ def scene_figure(safety: SafetyFilter, setting: Setting) -> Figure:
     safety.world.clearance(setting.q)  # places the parts
     figure = Figure((14, 5.8), layout="constrained")
     for axes, (title, view) in zip(figure.subplots(1, 3), _VIEWS.items(), strict=True):
-        _draw_bodies(axes, safety, setting.overlaps, view)
+        _draw_bodies(axes, safety, setting, view)
         _draw_task(axes, safety.config, setting, view)
         axes.set(title=title, xlabel=f"{'xyz'[view[0]]} (m)", ylabel=f"{'xyz'[view[1]]} (m)")
     handles = [
@@ -56,23 +56,17 @@ def scene_figure(safety: SafetyFilter, setting: Setting) -> Figure:
     return figure
 
 
-def _draw_bodies(
-    axes: Axes, safety: SafetyFilter, overlaps: Sequence[Clearance], view: list[int]
-) -> None:
+def _draw_bodies(axes: Axes, safety: SafetyFilter, setting: Setting, view: list[int]) -> None:
     config, world = safety.config, safety.world
-    state, bodies = world.state, world.bodies.view(np.recarray)
-    base, parts = np.array(config.robot.base_position), int(state["parts"])
+    base, parts, model = np.array(config.robot.base_position), len(world.part_bodies), world.model
     first_obstacle = parts + (config.scene.table_height is not None)
-    shadows = list(outlines(world.bodies, state["search"]["points"], view))
+    shadows = list(outlines(world.bodies, world.state["search"]["points"], view))
 
-    meshes = []
-    for body, name, shadow in zip(bodies[:parts], world.names, shadows, strict=False):
-        if name == "rod":
-            meshes.append(shadow)
-            continue
-        pose = state["poses"][body.link]
-        vertices = pose[3] + mesh_vertices(name) @ pose[:3]
-        meshes.append(vertices[(directions(view) @ vertices.T).argmax(axis=1)][:, view])
+    meshes, poses = [], model.link_poses(setting.q)
+    for part in model.parts:
+        for solid in part.solids:
+            vertices = transformed(poses[part.link], surface_points(solid))
+            meshes.append(vertices[(directions(view) @ vertices.T).argmax(axis=1)][:, view])
     if view[1] == 2:
         axes.add_collection(PolyCollection(shadows[parts:first_obstacle], facecolors="0.7"))
     obstacles = shadows[first_obstacle:]
@@ -81,7 +75,7 @@ def _draw_bodies(
     axes.add_collection(
         PolyCollection(shadows[:parts], facecolors="none", edgecolors=BLUE, linewidths=0.7)
     )
-    named = {name for pair in overlaps for name in (pair.part, pair.body)}
+    named = {name for pair in setting.overlaps for name in (pair.part, pair.body)}
     marked = [shadow for name, shadow in zip(world.names, shadows, strict=True) if name in named]
     axes.add_collection(PolyCollection(marked, facecolors="none", edgecolors=_OVERLAP, hatch="///"))
     if len(obstacles) <= _MOST_NAMES and view == [0, 1]:
@@ -91,7 +85,7 @@ def _draw_bodies(
 
     region = np.array([config.task.region_low, config.task.region_high])[:, view]
     shown = np.vstack([*shadows[:parts], *obstacles, region])
-    shown = shown.clip(base[view] - _REACH, base[view] + _REACH)
+    shown = shown.clip(base[view] - model.reach, base[view] + model.reach)
     middle, half = (shown.min(axis=0) + shown.max(axis=0)) / 2, np.ptp(shown, axis=0).max() * 0.55
     axes.set(xlim=middle[0] + (-half, half), ylim=middle[1] + (-half, half), aspect="equal")
 
@@ -99,7 +93,7 @@ def _draw_bodies(
 def _draw_task(axes: Axes, config: Config, setting: Setting, view: list[int]) -> None:
     task = config.task
     if survey := setting.survey:
-        low, high = np.array(task.region_low)[view], np.array(task.region_high)[view]
+        low, high = survey.corners[:, view]
         region = Rectangle(tuple(low), *(high - low), fill=False, linestyle="--", color=GREEN)
         region.set_label("region of random points")
         axes.add_patch(region)
@@ -107,7 +101,7 @@ def _draw_task(axes: Axes, config: Config, setting: Setting, view: list[int]) ->
             (survey.accepted, ".", GREEN, "accepted"),
             (survey.rejected, "x", PURPLE, "rejected"),
         ):
-            share = len(points) / (len(survey.accepted) + len(survey.rejected))
+            share = len(points) / survey.total
             label = f"{word} points, {share:.0%}"
             axes.plot(*points[:, view].T, marker, color=colour, markersize=3.5, label=label)
     for point, name, marker, colour, size in (

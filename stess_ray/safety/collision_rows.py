@@ -1,7 +1,6 @@
 """One row e >= 0 for each near pair, where e is their distance less the margin."""
 
 from stess_ray.jit import Record, Records, jitable
-from stess_ray.panda import JOINTS
 from stess_ray.safety.kinematics import point_motion
 from stess_ray.safety.proximity import (
     closing_speed,
@@ -33,32 +32,33 @@ _IRRELEVANT_ACCELERATION = 4.0
 
 @jitable
 def add_collision_rows(state: Record, term: Record, bodies: Records, pairs: Records) -> None:
-    lookahead = term.gains[1] / term.gains[0]
-    at_rest = state.margin + _IRRELEVANT_ACCELERATION / term.gains[0]
-    for index in range(state.parts):
-        state.reach[index] = at_rest + lookahead * top_speed(state, bodies[index], state.dq)
-    span = (0, state.parts) if term.kind == SELF_COLLISION else (state.parts, len(bodies))
+    lookahead = term.gains.kd / term.gains.kp
+    margin, parts, dq = state.stack.margin, state.model.parts, state.links.dq
+    at_rest = margin + _IRRELEVANT_ACCELERATION / term.gains.kp
+    for index in range(parts):
+        state.shortlist.reach[index] = at_rest + lookahead * top_speed(state, bodies[index], dq)
+    span = (0, parts) if term.kind == SELF_COLLISION else (parts, len(bodies))
 
-    first_row = state.count
+    first_row = state.rows.count
     for near in range(list_near_pairs(state, bodies, pairs, span, lookahead)):
         body, part = bodies[pairs[near].body], bodies[pairs[near].part]
         axis = pairs[pair_index(state, pairs[near].body, pairs[near].part)].axis
         frame, pose = load_pose(body.pose), pose_between(body, part)
         oncoming = max(dot(rotate(frame, vector(axis)), vector(body.velocity)), 0.0)
-        speed = closing_speed(state, body, part, vector(axis), state.dq) + oncoming
+        speed = closing_speed(state, body, part, vector(axis), dq) + oncoming
         enough = at_rest + lookahead * speed
         distance = separation(state.search, body, part, (pose, pose), axis, enough)
         if distance > enough or distance <= -body.radius - part.radius:
             continue  # overlapping cores have no normal, and the braking check stops the arm
 
         normal, point = rotate(frame, vector(axis)), transform(frame, vector(state.search.witness))
-        motion = _gap_motion(state, body, part, (point, normal), distance - state.margin)
+        motion = _gap_motion(state, body, part, (point, normal), distance - margin)
         desired = pd_acceleration(term, motion)
         if desired - motion[2] > -_IRRELEVANT_ACCELERATION:
             point_jacobian(state, (body.link, part.link), point, normal)
             finish_row(state, term, motion, desired)
-            if state.count - first_row == MAX_COLLISION_ROWS:
-                _drop_least_urgent(state, first_row)
+            if state.rows.count - first_row == MAX_COLLISION_ROWS:
+                _drop_least_urgent(state.rows, state.chain.joints, first_row)
 
 
 @jitable
@@ -67,22 +67,22 @@ def _gap_motion(
 ) -> Motion:
     """Motion of the part's point along a normal that is fixed in the body."""
     point, normal = contact
-    part_velocity, part_drift = point_motion(state, part.link, point)
-    body_velocity, body_drift = point_motion(state, body.link, point)
+    part_velocity, part_drift = point_motion(state.links, part.link, point)
+    body_velocity, body_drift = point_motion(state.links, body.link, point)
     velocity = sub(sub(part_velocity, body_velocity), vector(body.velocity))
-    coriolis = 2 * dot(normal, cross(row(state.spin, body.link), velocity))
+    coriolis = 2 * dot(normal, cross(row(state.links.spin, body.link), velocity))
     return error, dot(normal, velocity), dot(normal, sub(part_drift, body_drift)) - coriolis
 
 
 @jitable
-def _drop_least_urgent(state: Record, first_row: int) -> None:
-    state.count -= 1
-    last = dropped = state.count
+def _drop_least_urgent(rows: Record, joints: int, first_row: int) -> None:
+    rows.count -= 1
+    last = dropped = rows.count
     for index in range(first_row, last):
-        if state.lower[JOINTS + index] < state.lower[JOINTS + dropped]:
+        if rows.lower[joints + index] < rows.lower[joints + dropped]:
             dropped = index
-    for joint in range(JOINTS):
-        state.rows[dropped, joint] = state.rows[last, joint]
-    state.lower[JOINTS + dropped] = state.lower[JOINTS + last]
-    state.error[dropped], state.rate[dropped] = state.error[last], state.rate[last]
-    state.drift[dropped], state.desired[dropped] = state.drift[last], state.desired[last]
+    for joint in range(joints):
+        rows.jacobian[dropped, joint] = rows.jacobian[last, joint]
+    rows.lower[joints + dropped] = rows.lower[joints + last]
+    rows.error[dropped], rows.rate[dropped] = rows.error[last], rows.rate[last]
+    rows.drift[dropped], rows.desired[dropped] = rows.drift[last], rows.desired[last]

@@ -10,18 +10,19 @@ from numpy.typing import ArrayLike
 
 from stess_ray import hiqp
 from stess_ray.arrays import Array
+from stess_ray.clock import CONTROL_DT
 from stess_ray.config import Config, ConfigSource, load_config
+from stess_ray.config.chain import MAX_JOINTS, check_stack
 from stess_ray.config.schema import Filter
-from stess_ray.config.tasks import Action, AnyTask, Task
-from stess_ray.panda import CONTROL_DT, JOINTS
-from stess_ray.safety import tick
-from stess_ray.safety.terms import TERM, install_stack
-from stess_ray.safety.world import World, as_joints
+from stess_ray.config.stack import Action, AnyTask, StackTask
+from stess_ray.robots import RobotModel
+from stess_ray.safety import terms, tick
+from stess_ray.safety.world import World
 
-_NO_SOLUTION = np.full(JOINTS, np.nan)
+_NO_SOLUTION = np.full(MAX_JOINTS, np.nan)
 _ELBOW_ROOM = 1e-5  # around frozen slacks, so that the last solve has an interior
 _MISSED_BEYOND = 1e-3
-_VIEWS = ("_state", "_ddq", "_problem", "_describe")  # a copy makes its own
+_VIEWS = ("_rows", "_ddq", "_problem", "_describe")  # a copy makes its own
 
 _STATUS = {
     tick.OK: "ok",
@@ -68,11 +69,13 @@ class SafetyFilter:
         self.add_obstacle = self.world.add_obstacle
         self.move_obstacle = self.world.move_obstacle
         self.remove_obstacle = self.world.remove_obstacle
+        self.attach, self.detach = self.world.attach, self.world.detach
 
-        state = self.world.state
-        state["margin"], state["max_speed"] = config.filter.margin, config.task.max_speed
-        state["action_size"] = config.task.dimensions
-        self._idle_action = np.zeros(config.task.dimensions)
+        state, self.action_scale = self.world.state, _action_scale(config, self.model)
+        self._idle_action = np.zeros(len(self.action_scale))
+        state["stack"]["margin"] = config.filter.margin
+        state["action"]["size"] = len(self.action_scale)
+        state["action"]["scale"][: len(self.action_scale)] = self.action_scale
         self._make_views()
         self.set_stack(config.filter.tasks)
         self.reset()
@@ -82,7 +85,7 @@ class SafetyFilter:
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         vars(self).update(fields)
-        self._terms, self._idle_action = self._terms.astype(TERM), self._idle_action.copy()
+        self._terms, self._idle_action = self._terms.astype(terms.TERM), self._idle_action.copy()
         self._make_views()
 
     def __copy__(self) -> Self:
@@ -114,8 +117,12 @@ class SafetyFilter:
     def reset(self) -> None:
         """With the arm at rest, forget the past, so that what follows does not depend on it."""
         self._solver = hiqp.make_backend(self.config.filter.solver)
-        self._state["next_dq"] = 0
+        self.world.state["command"]["next_dq"] = 0
         self.world.forget_pairs()
+
+    @property
+    def model(self) -> RobotModel:
+        return self.world.model
 
     @property
     def tasks(self) -> Mapping[str, AnyTask]:
@@ -123,11 +130,16 @@ class SafetyFilter:
 
     def set_stack(self, tasks: Mapping[str, AnyTask | Mapping[str, Any]]) -> None:
         """Replace all tasks. A stack that is not valid raises and changes nothing."""
-        self._tasks = Filter.model_validate({"tasks": dict(tasks)}).tasks
-        self._terms = install_stack(self._state, self._tasks, self.config.robot.tool)
-        stack = self._tasks.values()
+        checked = Filter.model_validate({"tasks": dict(tasks)}).tasks
+        check_stack(self.model.chain, checked)
+        self._tasks, stack = checked, checked.values()
+        kind = terms.JOINT_ACTION if self.config.task.control == "joints" else terms.TIP_ACTION
+        self._terms = terms.pack_terms(stack, self.model, kind)
+        terms.install_stack(self.world.state["stack"], stack, self.model)
         self.is_action = np.array([isinstance(task, Action) and task.enabled for task in stack])
-        self.steady_gains = np.array([t.kp / t.kd if isinstance(t, Task) else 0 for t in stack])
+        self.steady_gains = np.array(
+            [t.kp / t.kd if isinstance(t, StackTask) else 0 for t in stack]
+        )
         """For each task kp / kd: in steady motion, e' = -(kp / kd) e."""
         self._describe.cache_clear()
 
@@ -144,11 +156,10 @@ class SafetyFilter:
     def monitor(self, q: ArrayLike, dq: ArrayLike) -> dict[str, TaskState]:
         """Every ranked task that is on, in the given state. Collision tasks list near pairs."""
         self.prepare(q, dq)
-        state = self._state
-        owners = state["task"][: state["count"]]
-        fields = [
-            state[name][: len(owners)] for name in ("error", "rate", "desired", "rows", "drift")
-        ]
+        rows, count = self._rows, self._rows["count"]
+        owners, jacobian = rows["task"][:count], rows["jacobian"][:count, : self.model.joints]
+        fields = [rows[name][:count] for name in ("error", "rate", "desired")]
+        fields += [jacobian, rows["drift"][:count]]
         return {
             name: TaskState(*(field[owners == index] for field in fields))
             for index, (name, task) in enumerate(self._tasks.items())
@@ -160,32 +171,42 @@ class SafetyFilter:
         action = self._idle_action if action is None else np.ascontiguousarray(action, np.float64)
         if action.shape != self._idle_action.shape:
             raise ValueError(f"expected {len(self._idle_action)} action values, got {action.shape}")
-        world, q, dq = self.world, as_joints(q), as_joints(dq)
+        world = self.world
+        q, dq = world.as_joints(q), world.as_joints(dq)
         return tick.prepare(world.states, self._terms, world.bodies, world.pairs, q, dq, action)
 
     def _make_views(self) -> None:
-        self._state = self.world.state
-        self._ddq = self._state["ddq"]
+        self._rows = self.world.state["rows"]
+        self._ddq = self.world.state["command"]["ddq"][: self.model.joints]
         self._problem = lru_cache(None)(self._problem_views)
         self._describe = lru_cache(4096)(self._put_in_words)
 
     def _problem_views(self, count: int) -> tuple[Array, Array, Array, Array, Array]:
-        state = self._state
-        lower, upper = (state[side][: JOINTS + count] for side in ("lower", "upper"))
-        return state["hessian"], state["gradient"], state["rows"][:count], lower, upper
+        packed, joints = self.world.state["packed"], self.model.joints
+        return (
+            packed["hessian"][: joints**2].reshape(joints, joints),
+            self.world.state["objective"]["gradient"][:joints],
+            packed["jacobian"][: count * joints].reshape(count, joints),
+            self._rows["lower"][: joints + count],
+            self._rows["upper"][: joints + count],
+        )
 
     def _solve_conflict(self, count: int) -> tuple[Array, Array] | None:
         """Solve the higher levels in order, freeze their slacks (2.10), and try again."""
-        state, (*_, rows, lower, upper) = self._state, self._problem(count)
-        level_ends = np.flatnonzero(np.diff(state["priority"][:count], prepend=0, append=-1))
-        ranked = self._solver.rank(rows, lower, upper, (JOINTS + level_ends).astype(np.intc))
+        rows, joints, (*_, jacobian, lower, upper) = (
+            self._rows,
+            len(self._ddq),
+            self._problem(count),
+        )
+        level_ends = np.flatnonzero(np.diff(rows["priority"][:count], prepend=0, append=-1))
+        ranked = self._solver.rank(jacobian, lower, upper, (joints + level_ends).astype(np.intc))
         if ranked is None:
             return None
-        values = rows @ np.clip(ranked, lower[:JOINTS], upper[:JOINTS])
-        missed = np.maximum(lower[JOINTS:] - values, values - upper[JOINTS:]) > _MISSED_BEYOND
-        state["relaxed"] |= np.bitwise_or.reduce(1 << state["task"][:count][missed])
-        np.minimum(lower[JOINTS:], values - _ELBOW_ROOM, out=lower[JOINTS:])
-        np.maximum(upper[JOINTS:], values + _ELBOW_ROOM, out=upper[JOINTS:])
+        values = jacobian @ np.clip(ranked, lower[:joints], upper[:joints])
+        missed = np.maximum(lower[joints:] - values, values - upper[joints:]) > _MISSED_BEYOND
+        rows["relaxed"] |= np.bitwise_or.reduce(1 << rows["task"][:count][missed])
+        np.minimum(lower[joints:], values - _ELBOW_ROOM, out=lower[joints:])
+        np.maximum(upper[joints:], values + _ELBOW_ROOM, out=upper[joints:])
         return self._solver.minimise(*self._problem(count))
 
     def _put_in_words(
@@ -196,3 +217,12 @@ class SafetyFilter:
 
         tasks = ", ".join(names(concerned) or self._tasks)
         return _STATUS[outcome].format(tasks=tasks), names(blocking)
+
+
+def _action_scale(config: Config, robot: RobotModel) -> Array:
+    """The rate of each of the action's rows at an action of 1."""
+    task = config.task
+    if task.control == "joints":
+        return robot.chain.max_velocity
+    spins = [terms.SPIN_LEVER * task.max_spin] * 3 if task.control == "pose" else []
+    return np.array([task.max_speed] * task.dimensions + spins)

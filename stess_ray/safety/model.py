@@ -1,66 +1,60 @@
-"""The Panda's collision shapes, which enclose PyBullet's meshes (scripts/fit_hulls.py)."""
-
-import json
-from pathlib import Path
+"""Writes an arm's model into the filter's state."""
 
 import numpy as np
 
-from stess_ray import panda
 from stess_ray.arrays import Array
-from stess_ray.config.schema import Robot
+from stess_ray.config import ConfigError
 from stess_ray.jit import Record
-from stess_ray.scene.bodies import BODY, CYLINDER, HULL
-from stess_ray.scene.links import base_pose
-
-_HULLS = json.loads(Path(__file__).with_name("hulls.json").read_text())
-
-
-def install_robot(state: Record, robot: Robot) -> Array:
-    """Write the robot into the state, and return its parts as bodies."""
-    state["poses"][0] = base_pose(robot.base_position, robot.base_yaw)
-    state["tip_offset"] = 0, 0, panda.TIP_OFFSET[robot.tool]
-
-    names = panda.part_names(robot.tool)
-    state["parts"] = len(names)
-    for near, far in panda.self_collision_pairs(robot.tool):
-        state["can_touch"][names.index(near), names.index(far)] = True
-
-    parts, used = np.zeros(len(names), BODY), 0
-    for index, (name, part) in enumerate(zip(names, parts, strict=True)):
-        part["link"] = min(index, panda.JOINTS)
-        if name == "rod":
-            corners = _shape_rod(part)
-        else:
-            corners = _shape_hull(part, name, state["search"]["points"], used)
-            used = part["last_point"]
-        part["bound"] = np.linalg.norm(corners - part["offset"], axis=1).max() + part["radius"]
-        part["extent"] = part["bound"]
-        state["lever"][index] = _levers(corners, part["link"])
-    return parts
+from stess_ray.poses import as_rows
+from stess_ray.robots import RobotModel
+from stess_ray.robots.bodies import enclosing_solids, pack_solid
+from stess_ray.robots.kinematics import install_chain
+from stess_ray.robots.pairs import self_collision_pairs
+from stess_ray.robots.solids import Primitive, enclosing_points
+from stess_ray.safety.state import MAX_PARTS
+from stess_ray.scene.bodies import BODY
+from stess_ray.scene.distance import MAX_HULL_POINTS
 
 
-def _shape_rod(part: Record) -> Array:
-    part["core"] = CYLINDER
-    part["half_size"] = panda.ROD_RADIUS, panda.ROD_RADIUS, panda.ROD_LENGTH / 2
-    part["offset"] = 0, 0, panda.FLANGE + panda.ROD_LENGTH / 2
-    return np.array([[panda.ROD_RADIUS, 0, panda.TIP_OFFSET["rod"]]])
+def install_robot(state: Record, robot: RobotModel) -> tuple[Array, list[str]]:
+    """Returns the arm's bodies, and the name of the part that each belongs to."""
+    solids = [(i, grown) for i, part in enumerate(robot.parts) for grown in enclosing_solids(part)]
+    corners = sum(len(g.solid) for _, g in solids if not isinstance(g.solid, Primitive))
+    if len(solids) > MAX_PARTS or corners > MAX_HULL_POINTS:
+        raise ConfigError(
+            f"robot: the arm has {len(solids)} collision shapes with {corners:,} corners, and the "
+            f"limits are {MAX_PARTS} and {MAX_HULL_POINTS:,}; merge some"
+        )
+    model, joints = state["model"], slice(robot.joints)
+    install_chain(state["chain"], robot)
+    _install_limits(model, robot)
+    model["tip"], model["parts"] = as_rows(robot.frames["tip"].pose), len(solids)
+
+    guarded, owners = np.zeros((len(robot.parts),) * 2, bool), [owner for owner, _ in solids]
+    for pair in self_collision_pairs(robot).guarded:
+        guarded[pair] = True
+    model["guarded"][: len(solids), : len(solids)] = guarded[np.ix_(owners, owners)]
+
+    bodies, used = np.zeros(len(solids), BODY), 0
+    for index, (owner, grown) in enumerate(solids):
+        part = robot.parts[owner]
+        padded = grown._replace(by=grown.by + robot.chain.shipped.padding.get(part.name, 0))
+        (bodies[index],) = pack_solid(padded, part.link, state["search"]["points"], used)
+        used = bodies["last_point"][index]
+        model["lever"][index, joints] = robot.levers(part.link, enclosing_points(grown.solid))
+    return bodies, [robot.parts[owner].name for owner in owners]
 
 
-def _shape_hull(part: Record, name: str, shared_points: Array, first: int) -> Array:
-    corners = np.array(_HULLS[name]["points"])
-    part["core"], part["radius"] = HULL, _HULLS[name]["radius"]
-    part["offset"] = (corners.min(axis=0) + corners.max(axis=0)) / 2
-    part["first_point"], part["last_point"] = first, first + len(corners)
-    shared_points[first : first + len(corners)] = corners - part["offset"]
-    return corners
-
-
-def _levers(corners: Array, link: int) -> Array:
-    """For each joint, a bound on the corners' distance from its axis that holds in any pose."""
-    levers = np.zeros(panda.JOINTS)
-    if link:
-        levers[link - 1] = np.linalg.norm(corners[:, :2], axis=1).max()
-        spans = np.hypot(panda.DH_A, panda.DH_D)
-        for joint in range(link - 1):
-            levers[joint] = spans[joint + 1 : link].sum() + np.linalg.norm(corners, axis=1).max()
-    return levers
+def _install_limits(model: Record, robot: RobotModel) -> None:
+    """Where a slowdown leaves no speed, the joint's range ends."""
+    chain, (lower_stop, upper_stop, slope, offset) = robot.chain, robot.slowdown
+    for name, values in {
+        "lower": np.maximum(chain.lower, lower_stop + offset**2 / slope),
+        "upper": np.minimum(chain.upper, upper_stop - offset**2 / slope),
+        "max_velocity": chain.max_velocity,
+        "lower_stop": lower_stop,
+        "upper_stop": upper_stop,
+        "slope": slope,
+        "offset": offset,
+    }.items():
+        model[name][: robot.joints] = values

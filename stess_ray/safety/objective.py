@@ -10,70 +10,78 @@ arm is near a singularity, it keeps the joints from thrashing for the sake of a 
 import math
 
 from stess_ray.arrays import Array
+from stess_ray.config.chain import MAX_JOINTS
 from stess_ray.jit import Record, jitable
-from stess_ray.panda import JOINTS
 
 _LAMBDA = 0.3  # m/rad
 _MU = 0.04  # m/rad; directions with less leverage than this count as null space
 
 
 @jitable
-def invert(matrix: Array) -> None:
+def invert(matrix: Array, size: int) -> None:
     """Gauss-Jordan in place. The matrix is positive definite, so it needs no pivoting."""
-    for pivot in range(JOINTS):
+    for pivot in range(size):
         scale = 1 / matrix[pivot, pivot]
         matrix[pivot, pivot] = 1.0
-        for column in range(JOINTS):
+        for column in range(MAX_JOINTS):
             matrix[pivot, column] *= scale
-        for other in range(JOINTS):
+        for other in range(size):
             if other != pivot:
                 factor, matrix[other, pivot] = matrix[other, pivot], 0.0
-                for column in range(JOINTS):
+                for column in range(MAX_JOINTS):
                     matrix[other, column] -= factor * matrix[pivot, column]
 
 
 @jitable
-def _sum_equalities(state: Record) -> None:
-    for i in range(JOINTS):
-        state.gradient[i] = 0.0
-        for j in range(JOINTS):
-            state.hessian[i, j] = 0.0
-    for index in range(state.count):
-        target = state.lower[JOINTS + index]
-        if target == state.upper[JOINTS + index]:
-            for i in range(JOINTS):
-                state.gradient[i] -= state.rows[index, i] * target
-                for j in range(JOINTS):
-                    state.hessian[i, j] += state.rows[index, i] * state.rows[index, j]
+def clear(objective: Record) -> None:
+    for i in range(MAX_JOINTS):
+        objective.gradient[i] = 0.0
+        for j in range(MAX_JOINTS):
+            objective.hessian[i, j] = 0.0
+
+
+@jitable
+def add_square(objective: Record, jacobian: Array, target: float, weight: float) -> None:
+    """Adds weight (J x - target)^2 / 2. Loops of a fixed length are faster, and the rest is 0."""
+    for i in range(MAX_JOINTS):
+        weighted = weight * jacobian[i]
+        objective.gradient[i] -= weighted * target
+        for j in range(MAX_JOINTS):
+            objective.hessian[i, j] += weighted * jacobian[j]
+
+
+@jitable
+def dot_joints(one: Array, other: Array) -> float:
+    total = 0.0
+    for joint in range(MAX_JOINTS):
+        total += one[joint] * other[joint]
+    return total
 
 
 @jitable
 def _idle_acceleration(state: Record) -> None:
     """q''_idle = kp N (posture - q) - kd q', with the projected error capped in length."""
-    squared = 0.0
-    for i in range(JOINTS):
-        state.idle[i] = 0.0
-        for j in range(JOINTS):
-            state.idle[i] += state.null_space[i, j] * (state.posture[j] - state.q[j])
-        squared += state.idle[i] ** 2
-    kp, kd, cap = state.posture_gains[0], state.posture_gains[1], state.posture_gains[2]
-    pull = kp * cap / max(math.sqrt(squared), cap)
-    for i in range(JOINTS):
-        state.idle[i] = pull * state.idle[i] - kd * state.dq[i]
+    links, idle, gains = state.links, state.objective.idle, state.stack.posture_gains
+    for i in range(state.chain.joints):
+        projector = state.objective.null_space[i]
+        idle[i] = dot_joints(projector, state.stack.posture) - dot_joints(projector, links.q)
+    pull = gains.kp * gains.cap / max(math.sqrt(dot_joints(idle, idle)), gains.cap)
+    for i in range(state.chain.joints):
+        idle[i] = pull * idle[i] - gains.kd * links.dq[i]
 
 
 @jitable
 def build_objective(state: Record) -> None:
-    _sum_equalities(state)
-    for i in range(JOINTS):
-        for j in range(JOINTS):
-            state.null_space[i, j] = state.hessian[i, j] / _MU**2 + (i == j)
-    invert(state.null_space)
+    objective, rows, joints = state.objective, state.rows, state.chain.joints
+    clear(objective)
+    for index in range(rows.count):
+        if rows.lower[joints + index] == rows.upper[joints + index]:
+            add_square(objective, rows.jacobian[index], rows.lower[joints + index], 1.0)
+    for i in range(joints):
+        for j in range(MAX_JOINTS):
+            objective.null_space[i, j] = objective.hessian[i, j] / _MU**2 + (i == j)
+    invert(objective.null_space, joints)
     _idle_acceleration(state)
-    for i in range(JOINTS):
-        for j in range(JOINTS):
-            weight = 0.0
-            for k in range(JOINTS):
-                weight += _LAMBDA**2 * state.null_space[k, i] * state.null_space[k, j]
-            state.hessian[i, j] += weight
-            state.gradient[i] -= weight * state.idle[j]
+    for i in range(joints):
+        projector = objective.null_space[i]
+        add_square(objective, projector, dot_joints(projector, objective.idle), _LAMBDA**2)

@@ -7,17 +7,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stess_ray import panda
 from stess_ray.arrays import Array
-from stess_ray.config import tasks
+from stess_ray.config import stack as tasks
+from stess_ray.poses import quaternion, transformed
+from stess_ray.robots import RobotModel
 from stess_ray.safety.filter import SafetyFilter
 from stess_ray.safety.inverse_kinematics import TOLERANCE, search_pose
+from stess_ray.safety.rows import RECOVERING_BEYOND
 from stess_ray.safety.terms import pack_terms
 
 _SEEDS = 40
-_SEED_SPREAD = np.array([0.4, 0.5, 0.8, 0.5, 1.3, 0.9, 1.3])  # rad, around robot.home
+_SEED_SHIFT = 0.5  # m by which each joint of a seed moves the tip, within these angles:
+_SEED_SPREAD = 0.4, 1.3  # rad
 _PULLS = 30
-_HOLDS_WITHIN = 1e-3  # m or rad; beyond this the filter says `recovering`
 _TIP = tasks.Tracking(priority=1, target=(0, 0, 0))  # first among the terms
 
 
@@ -50,37 +52,41 @@ class Placer:
 
     def __init__(self, safety: SafetyFilter) -> None:
         self._safety, self._home = safety, np.array(safety.config.robot.home)
-        offsets = np.random.default_rng(0).normal(0, _SEED_SPREAD, (_SEEDS - 1, panda.JOINTS))
-        self._seeds = np.clip([self._home, *(self._home + offsets)], panda.LOWER, panda.UPPER)
+        self._seeds = _seeds_around(self._home, safety.model)
         self._stack: Any = None
+        self._to_first_joint = np.linalg.inv(safety.model.link_poses(self._home)[1])
+        self._home_bearing = self._bearing(safety.world.arm_state(self._home).tip)
 
-    def find(self, tip: ArrayLike | None, clearance: float) -> Array | None:
+    def find(
+        self, tip: ArrayLike | None, clearance: float, rotation: Array | None = None
+    ) -> Array | None:
         """Any pose, or None."""
-        return self._search(tip, clearance, self._constraints()).q
+        return self._search(tip, clearance, self.constraints(), rotation).q
 
     def place(self, tip: ArrayLike | None, clearance: float) -> Array | None:
         """A pose to start from, as near to the posture as it can be; or None."""
         found = self.find(tip, clearance)
         if found is None or tip is None:
             return found
-        state, settled = self._safety.world.state, found.copy()
-        posture = state["posture"].copy() if state["posture_gains"][0] else self._home.copy()
-        terms = self._terms(tip, self._constraints())
+        stack, settled = self._safety.tasks.values(), found.copy()
+        postures = [t.positions for t in stack if isinstance(t, tasks.Posture) and t.enabled]
+        posture = np.array(postures[0] if postures else self._home)
+        terms = self._terms(tip, self.constraints())
         violation, *_ = self._improve(settled, terms, clearance, posture, _PULLS)
         return settled if violation < TOLERANCE else found
 
     def broken_tasks(self, q: ArrayLike) -> list[str]:
         """The tasks that do not hold with the arm at `q`."""
-        states, broken = self._safety.monitor(q, np.zeros(panda.JOINTS)), []
-        for name in self._constraints():
+        states, broken = self._safety.monitor(q, self._safety.world.at_rest), []
+        for name in self.constraints():
             error, sides = states[name].error, self._terms(None, [name])["side"]
-            if (np.where(sides, -sides * error, abs(error)) > _HOLDS_WITHIN).any():
+            if (np.where(sides, -sides * error, abs(error)) > RECOVERING_BEYOND).any():
                 broken.append(name)
         return broken
 
     def explain(self, tip: ArrayLike | None, clearance: float) -> Obstruction:
         """For a point that `find` fails on. Each task is put back in turn, to see if it is why."""
-        constraints, bare = self._constraints(), self._search(tip, clearance, ())
+        constraints, bare = self.constraints(), self._search(tip, clearance, ())
         if bare.q is None:
             in_reach = self._search(tip, 0.0, ()).q is not None
             return Obstruction(body=bare.body if in_reach else "")
@@ -95,10 +101,20 @@ class Placer:
                 body = body or attempt.body
         return Obstruction(tuple(harmful), body)
 
-    def _search(self, tip: ArrayLike | None, clearance: float, names: Collection[str]) -> _Attempt:
-        terms, seeds = self._terms(tip, names), self._seeds.copy()
-        if tip is not None:
-            seeds[1:, 0] += self._bearing(terms["origin"][0]) - self._home[0]
+    def _search(
+        self,
+        tip: ArrayLike | None,
+        clearance: float,
+        names: Collection[str],
+        rotation: Array | None = None,
+    ) -> _Attempt:
+        terms, seeds, model = self._terms(tip, names), self._seeds.copy(), self._safety.model
+        if rotation is not None:
+            turn = tasks.Orientation(priority=1, quat_xyzw=quaternion(rotation).tolist())
+            terms = np.concatenate([terms, pack_terms([turn], model)], dtype=terms.dtype)
+        if tip is not None and not model.slides[0]:
+            turn_toward = self._bearing(terms["origin"][0]) - self._home_bearing
+            seeds[1:, 0] += math.remainder(turn_toward, math.tau)
         least, in_the_way = math.inf, ""
         for q in seeds:
             violation, body, _ = self._improve(q, terms, clearance, q, 0)
@@ -115,12 +131,12 @@ class Placer:
         return search_pose(world.states, terms, world.bodies, world.pairs, q, gap, posture, pulls)
 
     def _bearing(self, tip: Array) -> float:
-        """The angle of joint 1 that faces the point."""
-        base = self._safety.world.state["poses"][0]
-        x, y, _ = base[:3] @ (tip - base[3])
+        """About the axis of joint 1."""
+        x, y, _ = transformed(self._to_first_joint, tip)
         return math.atan2(y, x)
 
-    def _constraints(self) -> dict[str, tasks.AnyTask]:
+    def constraints(self) -> dict[str, tasks.AnyTask]:
+        """The tasks that a pose must meet."""
         stack = self._safety.tasks
         if stack != self._stack:
             actions = [task.priority for task in stack.values() if isinstance(task, tasks.Action)]
@@ -139,8 +155,16 @@ class Placer:
         key = tip is None, *names
         if key not in self._packed:
             chosen = [_TIP] * (tip is not None) + [self._outranking[name] for name in names]
-            self._packed[key] = pack_terms(chosen, self._safety.config.robot.tool)
+            self._packed[key] = pack_terms(chosen, self._safety.model)
         terms = self._packed[key].copy()
         if tip is not None:
             terms["origin"][0] = tip
         return terms
+
+
+def _seeds_around(home: Array, model: RobotModel) -> Array:
+    tip, chain = model.frames["tip"], model.chain
+    levers = np.maximum(model.levers(tip.link, tip.pose[None, :3, 3]), 1e-9)
+    spread = np.clip(_SEED_SHIFT / levers, *_SEED_SPREAD)
+    offsets = np.random.default_rng(0).normal(0, spread, (_SEEDS - 1, model.joints))
+    return np.clip([home, *(home + offsets)], chain.lower, chain.upper)

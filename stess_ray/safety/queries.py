@@ -1,22 +1,25 @@
-"""Questions about a pose, for resets and pictures rather than for the control tick."""
+"""Questions about a pose, for observations, resets and pictures rather than the control tick."""
 
 from stess_ray.arrays import Array
 from stess_ray.jit import Records, kernel
-from stess_ray.panda import JOINTS
-from stess_ray.safety.kinematics import point_motion, tip_position, update_links
-from stess_ray.safety.proximity import list_near_pairs, place_parts, pose_between
+from stess_ray.safety.kinematics import point_motion, update_links
+from stess_ray.safety.proximity import list_near_pairs, place_parts, pose_between, set_reach
 from stess_ray.scene.distance import separation_or_depth
-from stess_ray.scene.vectors import Vector
+from stess_ray.scene.vectors import compose, load_pose, row, store_pose, store_row
 
 
 @kernel
-def tip_motion(states: Records, q: Array, dq: Array) -> tuple[Vector, Vector]:
+def tip_motion(states: Records, q: Array, dq: Array, out: Array) -> None:
+    """The rows of `out` become the tip's three axes, its position, its velocity and its spin."""
     state = states[0]
-    for joint in range(JOINTS):
-        state.q[joint], state.dq[joint] = q[joint], dq[joint]
-    update_links(state)
-    tip = tip_position(state)
-    return tip, point_motion(state, JOINTS, tip)[0]
+    links, last = state.links, state.chain.joints
+    for joint in range(last):
+        links.q[joint], links.dq[joint] = q[joint], dq[joint]
+    update_links(state.chain, links)
+    tip = compose(load_pose(links.poses[last]), load_pose(state.model.tip))
+    store_pose(out, tip)
+    store_row(out, 4, point_motion(links, last, tip[3])[0])
+    store_row(out, 5, row(links.spin, last))
 
 
 @kernel
@@ -24,8 +27,7 @@ def near_pairs(states: Records, bodies: Records, pairs: Records, horizon: float)
     """List, and count, the pairs within `horizon` in the pose that `tip_motion` last saw."""
     state, count = states[0], 0
     place_parts(state, bodies)
-    for index in range(state.parts):
-        state.reach[index] = horizon
+    set_reach(state, horizon)
     for near in range(list_near_pairs(state, bodies, pairs, (0, len(bodies)), 0.0)):
         body, part = bodies[pairs[near].body], bodies[pairs[near].part]
         gap = separation_or_depth(state.search, body, part, pose_between(body, part), horizon)

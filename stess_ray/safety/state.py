@@ -1,101 +1,143 @@
-"""The record that the kernels of one control tick share. One argument keeps their calls cheap."""
+"""The records of one control tick. They nest in one, as a single argument keeps calls cheap."""
+
+from typing import Any
 
 import numpy as np
 
+from stess_ray.config.chain import MAX_JOINTS
 from stess_ray.config.schema import MAX_TASKS
-from stess_ray.panda import JOINTS
+from stess_ray.robots.kinematics import CHAIN, LINK_POSES
 from stess_ray.scene.distance import SEARCH
 
-MAX_PARTS = 10
+MAX_PARTS = 128
 MAX_COLLISION_ROWS = 96  # per task; the least urgent give way, and braking still checks them all
-MAX_ROWS = MAX_TASKS * JOINTS + 2 * MAX_COLLISION_ROWS
+MAX_ROWS = MAX_TASKS * MAX_JOINTS + 2 * MAX_COLLISION_ROWS
 
-FRAME = [
-    ("poses", "f8", (JOINTS + 1, 4, 3)),  # of links 0 to 7, in the world
-    # Each link's motion at q'' = 0, in the world: of its origin, and about it.
-    ("velocity", "f8", (JOINTS + 1, 3)),
-    ("acceleration", "f8", (JOINTS + 1, 3)),
-    ("spin", "f8", (JOINTS + 1, 3)),
-    ("spin_rate", "f8", (JOINTS + 1, 3)),
-]
+_PER_JOINT = "f8", MAX_JOINTS
+_PER_LINK = "f8", (MAX_JOINTS + 1, 3)
+_PER_ROW = "f8", MAX_ROWS
+_SQUARE = "f8", (MAX_JOINTS, MAX_JOINTS)
 
-MODEL = [
-    ("tip_offset", "f8", 3),
-    ("parts", "i8"),  # the first bodies are the arm's parts, and the rest are obstacles
-    ("can_touch", "u1", (MAX_PARTS, MAX_PARTS)),
-    ("lever", "f8", (MAX_PARTS, JOINTS)),  # the farthest a part's points get from a joint's axis
-    ("margin", "f8"),
-    ("max_speed", "f8"),
-    ("action_size", "i8"),
-]
 
-SHORTLIST = [
-    ("listed", "i8"),
-    ("anchor", "f8", (MAX_PARTS, 3)),  # the centre of each part's ball
-    ("cover", "f8", MAX_PARTS),  # and its radius
-    ("fastest_obstacle", "f8"),
-]
+def record(**fields: Any) -> np.dtype[np.void]:
+    return np.dtype(list(fields.items()), align=True)
 
-STACK = [
-    ("limits_task", "i8"),
-    ("limits_gains", "f8", 3),
-    ("max_velocity", "f8", JOINTS),
-    ("max_acceleration", "f8", JOINTS),
-    ("obstacles_task", "i8"),  # -1 while off
-    ("self_collision_task", "i8"),
-    ("posture", "f8", JOINTS),
-    ("posture_gains", "f8", 3),
-]
 
-PROBLEM = [
-    ("count", "i8"),
-    ("constraints", "i8"),  # the rows after these are the objective
-    ("rows", "f8", (MAX_ROWS, JOINTS)),
-    ("lower", "f8", JOINTS + MAX_ROWS),  # the bounds on q'' itself come first
-    ("upper", "f8", JOINTS + MAX_ROWS),
-    ("task", "i8", MAX_ROWS),
-    ("priority", "i8", MAX_ROWS),
-    ("error", "f8", MAX_ROWS),
-    ("rate", "f8", MAX_ROWS),
-    ("drift", "f8", MAX_ROWS),  # J' q'
-    ("desired", "f8", MAX_ROWS),
-    ("hessian", "f8", (JOINTS, JOINTS)),
-    ("gradient", "f8", JOINTS),
-    ("idle", "f8", JOINTS),
-    ("null_space", "f8", (JOINTS, JOINTS)),
-]
+GAINS = record(kp="f8", kd="f8", cap="f8")  # see `terms.discrete_gains`
 
-TICK = [
-    ("q", "f8", JOINTS),
-    ("dq", "f8", JOINTS),
-    ("action", "f8", 3),
-    ("action_was_finite", "?"),
-    ("ddq", "f8", JOINTS),
-    ("next_dq", "f8", JOINTS),
-    ("deceleration", "f8", JOINTS),  # that the braking of the last accepted command needs
+# Written by model.py.
+MODEL = record(
+    tip=("f8", (4, 3)),  # on the last link
+    lower=_PER_JOINT,
+    upper=_PER_JOINT,
+    max_velocity=_PER_JOINT,
+    # Toward a stop that is d away, a joint's speed is at most sqrt(slope d) - offset.
+    lower_stop=_PER_JOINT,
+    upper_stop=_PER_JOINT,
+    slope=_PER_JOINT,
+    offset=_PER_JOINT,
+    parts="i8",  # the first bodies are the arm's, and the rest are obstacles
+    guarded=("u1", (MAX_PARTS, MAX_PARTS)),  # the pairs of parts to keep apart
+    lever=("f8", (MAX_PARTS, MAX_JOINTS)),  # bounds |dp / dq| over a part's points
+)
+
+# Written by kinematics.py. All of it is in the world's frame.
+LINKS = record(
+    q=_PER_JOINT,
+    dq=_PER_JOINT,
+    poses=("f8", LINK_POSES),
+    # Each link's motion at q'' = 0: of its origin, and about it.
+    velocity=_PER_LINK,
+    acceleration=_PER_LINK,
+    spin=_PER_LINK,
+    spin_rate=_PER_LINK,
+)
+
+# Written by proximity.py, but for `reach`, which its callers set.
+SHORTLIST = record(
+    reach=("f8", MAX_PARTS),  # how far around each part to look
+    count="i8",
+    anchor=("f8", (MAX_PARTS, 3)),  # the centre of each part's ball
+    cover=("f8", MAX_PARTS),  # and its radius
+    fastest_obstacle="f8",
+)
+
+# Written by terms.py.
+STACK = record(
+    margin="f8",
+    limits_task="i8",
+    limits_gains=GAINS,
+    max_velocity=_PER_JOINT,  # the shares that the filter may use
+    max_acceleration=_PER_JOINT,
+    obstacles_task="i8",  # -1 while off
+    self_collision_task="i8",
+    posture=_PER_JOINT,
+    posture_gains=GAINS,
+)
+
+ACTION = record(
+    size="i8",
+    scale=_PER_JOINT,  # the rate of each of its rows at an action of 1
+    rate=_PER_JOINT,  # that this tick asks for
+    was_finite="?",
+)
+
+# Written by rows.py, and by limits.py for the bounds on q'' itself.
+ROWS = record(
+    count="i8",
+    constraints="i8",  # the rows after these are the objective
+    jacobian=("f8", (MAX_ROWS, MAX_JOINTS)),
+    lower=("f8", MAX_JOINTS + MAX_ROWS),  # one bound for each joint, then one for each row
+    upper=("f8", MAX_JOINTS + MAX_ROWS),
+    task=("i8", MAX_ROWS),
+    priority=("i8", MAX_ROWS),
+    error=_PER_ROW,
+    rate=_PER_ROW,
+    drift=_PER_ROW,  # J' q'
+    desired=_PER_ROW,
     # Sets of tasks, one bit each.
-    ("relaxed", "i8"),
-    ("recovering", "i8"),
-    ("culprit", "i8", 2),  # the two bodies that made the arm brake
-    ("reach", "f8", MAX_PARTS),
-    ("sweep_q", "f8", JOINTS),
-    ("sweep_poses", "f8", (2, JOINTS + 1, 4, 3)),
-    ("search", SEARCH),
-]
+    relaxed="i8",
+    recovering="i8",
+)
 
-STATE = np.dtype(FRAME + MODEL + SHORTLIST + STACK + PROBLEM + TICK, align=True)
+# Written by objective.py.
+OBJECTIVE = record(hessian=_SQUARE, gradient=_PER_JOINT, idle=_PER_JOINT, null_space=_SQUARE)
 
-PAIR = np.dtype(
-    [
-        ("axis", "f8", 3),  # the last one that separated this body from this part
-        ("floor", "f8"),  # their least allowed gap, once it has been under half the margin
-        # Entry i of the flattened table also holds item i of the list of near pairs.
-        ("body", "i8"),
-        ("part", "i8"),
-        ("gap", "f8"),  # that it has, or in the braking check that it must keep
-        # And item i of the shortlist that they are picked from, in the order of the bodies.
-        ("listed_body", "i4"),
-        ("listed_part", "i4"),
-    ],
-    align=True,
+# The solver takes matrices without gaps between their rows.
+PACKED = record(hessian=("f8", MAX_JOINTS**2), jacobian=("f8", MAX_ROWS * MAX_JOINTS))
+
+# Written by braking.py and tick.py.
+COMMAND = record(
+    ddq=_PER_JOINT,
+    next_dq=_PER_JOINT,
+    deceleration=_PER_JOINT,  # that the braking of the last accepted command needs
+    culprit=("i8", 2),  # the two bodies that made the arm brake
+    sweep_q=_PER_JOINT,
+    sweep_poses=("f8", (2, *LINK_POSES)),
+)
+
+STATE = record(
+    chain=CHAIN,
+    links=LINKS,
+    stack=STACK,
+    action=ACTION,
+    command=COMMAND,
+    objective=OBJECTIVE,
+    model=MODEL,
+    shortlist=SHORTLIST,
+    rows=ROWS,
+    packed=PACKED,
+    search=SEARCH,
+)
+
+PAIR = record(
+    axis=("f8", 3),  # the last one that separated this body from this part
+    floor="f8",  # their least allowed gap, once it has been under half the margin
+    # Entry i of the flattened table also holds item i of the list of near pairs.
+    body="i8",
+    part="i8",
+    gap="f8",  # that it has, or in the braking check that it must keep
+    # And item i of the shortlist that they are picked from, in the order of the bodies.
+    listed_body="i4",
+    listed_part="i4",
 )

@@ -3,12 +3,12 @@
 import math
 
 from stess_ray.jit import Record, jitable
-from stess_ray.panda import JOINTS
 from stess_ray.safety import terms
 from stess_ray.safety.kinematics import direction_motion, point_motion
 from stess_ray.safety.rows import (
     finish_pd_row,
     finish_row,
+    joint_jacobian,
     point_jacobian,
     spin_jacobian,
     tick_rate,
@@ -21,6 +21,7 @@ from stess_ray.scene.vectors import (
     load_pose,
     norm,
     rotate,
+    row,
     sub,
     times,
     transform,
@@ -30,15 +31,15 @@ from stess_ray.scene.vectors import (
 
 @jitable
 def _point(state: Record, term: Record) -> tuple[Vector, Vector, Vector]:
-    point = transform(load_pose(state.poses[term.link]), vector(term.local))
-    velocity, drift = point_motion(state, term.link, point)
+    point = transform(load_pose(state.links.poses[term.link]), vector(term.local))
+    velocity, drift = point_motion(state.links, term.link, point)
     return point, velocity, drift
 
 
 @jitable
 def _axis(state: Record, term: Record) -> tuple[Vector, Vector, Vector]:
-    axis = rotate(load_pose(state.poses[term.link]), vector(term.local))
-    rate, drift = direction_motion(state, term.link, axis)
+    axis = rotate(load_pose(state.links.poses[term.link]), vector(term.local))
+    rate, drift = direction_motion(state.links, term.link, axis)
     return axis, rate, drift
 
 
@@ -71,26 +72,43 @@ def _tracking(state: Record, term: Record) -> None:
     """e = p - o, capped in length so that the point travels in a straight line."""
     point, velocity, drift = _point(state, term)
     error = sub(point, vector(term.origin))
-    pull = term.gains[0] * term.gains[2] / max(norm(error), term.gains[2])
+    pull = term.gains.kp * term.gains.cap / max(norm(error), term.gains.cap)
     for axis in range(3):
         motion = (error[axis], velocity[axis], drift[axis])
         point_jacobian(state, (0, term.link), point, AXES[axis])
-        finish_row(state, term, motion, -pull * error[axis] - term.gains[1] * tick_rate(motion))
+        finish_row(state, term, motion, -pull * error[axis] - term.gains.kd * tick_rate(motion))
 
 
 @jitable
-def _action(state: Record, term: Record) -> None:
-    """The action takes the place of -kp e (5.2): e''* = kd (max_speed a - p'), capped in length."""
+def _tip_action(state: Record, term: Record) -> None:
+    """The action takes the place of -kp e (5.2): e''* = kd (its rate - e'), capped in length.
+
+    Rows after the third are the tip's spin, as the speed that it gives at `SPIN_LEVER`.
+    """
     point, velocity, drift = _point(state, term)
-    squared = 0.0
-    for axis in range(state.action_size):
-        squared += (state.max_speed * state.action[axis] - velocity[axis]) ** 2
-    gain = min(term.gains[1], term.gains[2] / math.sqrt(squared))
-    for axis in range(state.action_size):
-        motion = (0.0, velocity[axis], drift[axis])
-        point_jacobian(state, (0, term.link), point, AXES[axis])
-        shortfall = state.max_speed * state.action[axis] - tick_rate(motion)
-        finish_row(state, term, motion, gain * shortfall)
+    spin = times(row(state.links.spin, term.link), terms.SPIN_LEVER)
+    spin_rate = times(row(state.links.spin_rate, term.link), terms.SPIN_LEVER)
+    action, rates, drifts, squared = state.action, velocity + spin, drift + spin_rate, 0.0
+    for index in range(action.size):
+        squared += (action.rate[index] - rates[index]) ** 2
+    gain = min(term.gains.kd, term.gains.cap / math.sqrt(squared))
+    for index in range(action.size):
+        motion = (0.0, rates[index], drifts[index])
+        if index < 3:
+            point_jacobian(state, (0, term.link), point, AXES[index])
+        else:
+            spin_jacobian(state, term.link, times(AXES[index - 3], terms.SPIN_LEVER))
+        finish_row(state, term, motion, gain * (action.rate[index] - tick_rate(motion)))
+
+
+@jitable
+def _joint_action(state: Record, term: Record) -> None:
+    """Each joint has a cap of its own, so that one which is blocked does not slow the others."""
+    for joint in range(state.chain.joints):
+        dq, most = state.links.dq[joint], state.stack.max_acceleration[joint]
+        desired = term.gains.kd * (state.action.rate[joint] - dq)
+        joint_jacobian(state, joint)
+        finish_row(state, term, (0.0, dq, 0.0), min(max(desired, -most), most))
 
 
 @jitable
@@ -120,9 +138,9 @@ def _tilt(state: Record, term: Record) -> None:
 @jitable
 def _joint(state: Record, term: Record) -> None:
     """e = q_i - value"""
-    for joint in range(JOINTS):
-        state.rows[state.count, joint] = joint == term.link
-    finish_pd_row(state, term, (state.q[term.link] - term.value, state.dq[term.link], 0.0))
+    links, joint = state.links, term.link
+    joint_jacobian(state, joint)
+    finish_pd_row(state, term, (links.q[joint] - term.value, links.dq[joint], 0.0))
 
 
 @jitable
@@ -133,8 +151,10 @@ def add_task_rows(state: Record, term: Record) -> None:
         _radial(state, term)
     elif term.kind == terms.TRACKING:
         _tracking(state, term)
-    elif term.kind == terms.ACTION:
-        _action(state, term)
+    elif term.kind == terms.TIP_ACTION:
+        _tip_action(state, term)
+    elif term.kind == terms.JOINT_ACTION:
+        _joint_action(state, term)
     elif term.kind == terms.COSINE:
         _cosine(state, term)
     elif term.kind == terms.TILT:

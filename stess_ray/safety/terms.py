@@ -1,34 +1,35 @@
 """Packs declared tasks into terms: the few kinds of scalar error that the kernels evaluate."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
-from stess_ray import panda
 from stess_ray.arrays import Array
-from stess_ray.config import tasks
+from stess_ray.clock import CONTROL_DT
+from stess_ray.config import stack as tasks
 from stess_ray.jit import Record
-from stess_ray.scene.bodies import rotation_matrix
+from stess_ray.poses import rotation_matrix, transformed
+from stess_ray.robots import RobotModel
+from stess_ray.safety.state import GAINS, record
 
-OBSTACLES, SELF_COLLISION, PLANE, RADIAL, TRACKING, COSINE, TILT, JOINT, ACTION = range(9)
+OBSTACLES, SELF_COLLISION, PLANE, RADIAL, TRACKING, COSINE, TILT, JOINT = range(8)
+TIP_ACTION, JOINT_ACTION = 8, 9
+SPIN_LEVER = 0.25  # m/rad; weighs an action's spin against its velocity where not both can be had
 
-TERM = np.dtype(
-    [
-        ("kind", "i8"),
-        ("task", "i8"),
-        ("priority", "i8"),
-        ("side", "f8"),  # 0 asks for e = 0, +1 for e >= 0 and -1 for e <= 0
-        ("gains", "f8", 3),  # see `discrete_gains`
-        ("link", "i8"),  # or joint
-        ("local", "f8", 3),  # a point or an axis of the link
-        ("origin", "f8", 3),
-        ("direction", "f8", 3),
-        ("across", "f8", 3),
-        ("value", "f8"),
-    ],
-    align=True,
+TERM = record(
+    kind="i8",
+    task="i8",
+    priority="i8",
+    side="f8",  # 0 asks for e = 0, +1 for e >= 0 and -1 for e <= 0
+    gains=GAINS,
+    link="i8",  # or joint
+    local=("f8", 3),  # a point or an axis of the link
+    origin=("f8", 3),
+    direction=("f8", 3),
+    across=("f8", 3),
+    value="f8",
 )
 
 _SIDES = {"=": 0, ">": 1, "<": -1}
@@ -37,40 +38,42 @@ Fields = dict[str, Any]
 
 def discrete_gains(kp: float, kd: float, cap: float) -> tuple[float, float, float]:
     """Implicit Euler for e'' = -kp e - kd e', which is stable for any gains and any tick."""
-    dt = panda.CONTROL_DT
-    divisor = 1 + kd * dt + kp * dt**2
-    return kp / divisor, (kd + kp * dt) / divisor, cap
+    divisor = 1 + kd * CONTROL_DT + kp * CONTROL_DT**2
+    return kp / divisor, (kd + kp * CONTROL_DT) / divisor, cap
 
 
-def install_stack(state: Record, stack: Mapping[str, tasks.AnyTask], tool: str) -> Array:
-    """Write the stack's settings into the state, and return its terms in order of priority."""
-    state["obstacles_task"] = state["self_collision_task"] = -1
-    state["posture_gains"] = discrete_gains(0.0, 10.0, 1.0)  # without a posture, come to rest
-    for index, task in enumerate(stack.values()):
+def install_stack(stack: Record, declared: Iterable[tasks.AnyTask], robot: RobotModel) -> None:
+    """Write the settings of the tasks that have no terms, or more than their terms."""
+    chain, joints = robot.chain, slice(robot.joints)
+    stack["obstacles_task"] = stack["self_collision_task"] = -1
+    stack["posture_gains"] = discrete_gains(0.0, 10.0, 1.0)  # without a posture, come to rest
+    for index, task in enumerate(declared):
         match task:
             case tasks.JointLimits():
-                state["limits_task"], state["limits_gains"] = index, _gains(task)
-                state["max_velocity"] = task.velocity_share * panda.MAX_VELOCITY
-                state["max_acceleration"] = task.acceleration_share * panda.MAX_ACCELERATION
+                stack["limits_task"], stack["limits_gains"] = index, _gains(task)
+                stack["max_velocity"][joints] = task.velocity_share * chain.max_velocity
+                stack["max_acceleration"][joints] = task.acceleration_share * chain.max_acceleration
             case tasks.Posture(enabled=True):
-                state["posture"], state["posture_gains"] = task.positions, _gains(task)
+                stack["posture"][joints], stack["posture_gains"] = task.positions, _gains(task)
             case tasks.Obstacles(enabled=True) | tasks.SelfCollision(enabled=True):
-                state[f"{task.type}_task"] = index
-    return pack_terms(stack.values(), tool)
+                stack[f"{task.type}_task"] = index
 
 
-def pack_terms(stack: Iterable[tasks.AnyTask], tool: str) -> Array:
+def pack_terms(
+    declared: Iterable[tasks.AnyTask], robot: RobotModel, action_kind: int = TIP_ACTION
+) -> Array:
     """The terms of the ranked tasks that are on, in order of priority."""
     terms: list[Fields] = [
-        {"task": index, "priority": task.priority, "gains": _gains(task)} | fields
-        for index, task in enumerate(stack)
+        {"task": index, "priority": task.priority, "gains": _gains(task), "kind": action_kind}
+        | fields
+        for index, task in enumerate(declared)
         if task.enabled and isinstance(task, tasks.RankedTask | tasks.Action)
-        for fields in _expand(task, tool)
+        for fields in _expand(task, robot)
     ]
     packed = np.zeros(len(terms), TERM)
-    for record, fields in zip(packed, sorted(terms, key=lambda t: t["priority"]), strict=True):
+    for term, fields in zip(packed, sorted(terms, key=lambda t: t["priority"]), strict=True):
         for name, value in fields.items():
-            record[name] = value
+            term[name] = value
     return packed
 
 
@@ -80,24 +83,24 @@ def _gains(task: tasks.AnyTask) -> tuple[float, float, float]:
     return discrete_gains(task.kp, task.kd, task.max_error)
 
 
-def _expand(task: tasks.AnyTask, tool: str) -> Iterator[Fields]:
+def _expand(task: tasks.AnyTask, robot: RobotModel) -> Iterator[Fields]:
     match task:
         case tasks.Obstacles():
             yield {"kind": OBSTACLES, "side": 1}
         case tasks.SelfCollision():
             yield {"kind": SELF_COLLISION, "side": 1}
         case tasks.Action():
-            yield {"kind": ACTION} | _point("tip", (0, 0, 0), tool)
+            yield _point("tip", (0, 0, 0), robot)
         case tasks.Tracking():
-            yield {"kind": TRACKING, "origin": task.target} | _point(task.link, task.offset, tool)
+            yield {"kind": TRACKING, "origin": task.target} | _point(task.link, task.offset, robot)
         case tasks.Walls():
-            yield from (_point(task.link, task.offset, tool) | wall for wall in _walls(task))
+            yield from (_point(task.link, task.offset, robot) | wall for wall in _walls(task))
         case tasks.Projection():
-            yield from (_point(task.link, task.offset, tool) | term for term in _projection(task))
+            yield from (_point(task.link, task.offset, robot) | term for term in _projection(task))
         case tasks.Alignment():
-            yield from _alignment(task, tool)
+            yield from _alignment(task, robot)
         case tasks.Orientation():
-            yield from _orientation(task, tool)
+            yield from _orientation(task, robot)
         case tasks.JointPose():
             listed = task.positions
             targets = listed.items() if isinstance(listed, dict) else enumerate(listed, start=1)
@@ -106,23 +109,14 @@ def _expand(task: tasks.AnyTask, tool: str) -> Iterator[Fields]:
                 yield {"kind": JOINT, "link": joint - 1, "value": target, "side": side}
 
 
-def _frame(link: str, tool: str) -> tuple[int, Array, Array]:
-    """The link that carries a named frame, with the frame's rotation and origin in it."""
-    if link != "tip":
-        return panda.LINKS.index(link), np.eye(3), np.zeros(3)
-    half_yaw = panda.HAND_YAW / 2 if tool == "hand" else 0.0
-    rotation = rotation_matrix((0, 0, math.sin(half_yaw), math.cos(half_yaw)))
-    return panda.JOINTS, rotation, np.array([0, 0, panda.TIP_OFFSET[tool]])
+def _point(link: str, offset: tuple[float, ...], robot: RobotModel) -> Fields:
+    frame = robot.frames[link]
+    return {"link": frame.link, "local": transformed(frame.pose, np.array(offset))}
 
 
-def _point(link: str, offset: tuple[float, ...], tool: str) -> Fields:
-    index, rotation, origin = _frame(link, tool)
-    return {"link": index, "local": origin + rotation @ offset}
-
-
-def _axis(link: str, axis: tuple[float, ...], tool: str) -> Fields:
-    index, rotation, _ = _frame(link, tool)
-    return {"link": index, "local": rotation @ axis}
+def _axis(link: str, axis: tuple[float, ...], robot: RobotModel) -> Fields:
+    frame = robot.frames[link]
+    return {"link": frame.link, "local": frame.pose[:3, :3] @ axis}
 
 
 def _perpendiculars(direction: Any) -> Array:
@@ -153,8 +147,8 @@ def _tilts(axis: Fields, direction: Any) -> Iterator[Fields]:
         yield axis | {"kind": TILT, "direction": direction, "across": across}
 
 
-def _alignment(task: tasks.Alignment, tool: str) -> Iterator[Fields]:
-    axis = _axis(task.link, task.axis, tool)
+def _alignment(task: tasks.Alignment, robot: RobotModel) -> Iterator[Fields]:
+    axis = _axis(task.link, task.axis, robot)
     if task.angle == 0 and task.relation != ">":
         yield from _tilts(axis, task.direction)
     else:
@@ -163,7 +157,7 @@ def _alignment(task: tasks.Alignment, tool: str) -> Iterator[Fields]:
         yield axis | {"kind": COSINE, "direction": task.direction, "value": cosine, "side": side}
 
 
-def _orientation(task: tasks.Orientation, tool: str) -> Iterator[Fields]:
+def _orientation(task: tasks.Orientation, robot: RobotModel) -> Iterator[Fields]:
     x, y, z = rotation_matrix(task.quat_xyzw).T
-    yield from _tilts(_axis(task.link, (0, 0, 1), tool), z)
-    yield _axis(task.link, (1, 0, 0), tool) | {"kind": TILT, "direction": x, "across": y}
+    yield from _tilts(_axis(task.link, (0, 0, 1), robot), z)
+    yield _axis(task.link, (1, 0, 0), robot) | {"kind": TILT, "direction": x, "across": y}

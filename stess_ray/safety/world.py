@@ -7,32 +7,28 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import TypeAdapter
 
-from stess_ray import panda
 from stess_ray.arrays import Array
 from stess_ray.config import Config
+from stess_ray.config.chain import check_attachments
 from stess_ray.config.fields import Point
+from stess_ray.config.robot import Attachment
 from stess_ray.config.shapes import MAX_OBSTACLES, Obstacle
+from stess_ray.robots import build_model, load_model
+from stess_ray.robots.state import ArmState
 from stess_ray.safety.model import install_robot
 from stess_ray.safety.queries import near_pairs, tip_motion
 from stess_ray.safety.state import PAIR, STATE
 from stess_ray.scene.bodies import BODY, pack_obstacle
 
 _OBSTACLE: TypeAdapter[Obstacle] = TypeAdapter(Obstacle)
+_ATTACHMENT: TypeAdapter[Attachment] = TypeAdapter(Attachment)
 _POINT: TypeAdapter[tuple[float, ...]] = TypeAdapter(Point)
-_AT_REST = np.zeros(panda.JOINTS)
 
 
 class Clearance(NamedTuple):
     distance: float
     part: str
     body: str
-
-
-def as_joints(values: ArrayLike) -> Array:
-    joints = np.ascontiguousarray(values, dtype=np.float64)
-    if joints.shape != _AT_REST.shape:
-        raise ValueError(f"expected {panda.JOINTS} joint values, got the shape {joints.shape}")
-    return joints
 
 
 class World:
@@ -42,9 +38,9 @@ class World:
     def __init__(self, config: Config) -> None:
         self.states = np.zeros(1, STATE)
         self.state = self.states[0]
-        self._obstacles = config.bodies()
-        self._part_names = panda.part_names(config.robot.tool)
-        parts = install_robot(self.state, config.robot)
+        self.model, self._obstacles = load_model(config), config.bodies()
+        self.at_rest = np.zeros(self.model.joints)
+        parts, self._part_names = install_robot(self.state, self.model)
         bodies = np.concatenate([parts, *map(pack_obstacle, self._obstacles.values())], dtype=BODY)
         self._set_bodies(bodies, self._new_pairs(len(bodies)))
 
@@ -56,10 +52,33 @@ class World:
         vars(self).update(fields)
         self.states, self.bodies = self.states.astype(STATE), self.bodies.astype(BODY)
         self.state, self.pairs = self.states[0], self.pairs.astype(PAIR)
+        self.at_rest = self.at_rest.copy()
 
-    def tip(self, q: ArrayLike, dq: ArrayLike = _AT_REST) -> Array:
+    @property
+    def part_bodies(self) -> Array:
+        """The arm's, as the last query or tick placed them. A part may have several."""
+        return self.bodies[: len(self._part_names)]
+
+    @property
+    def obstacle_bodies(self) -> Array:
+        return self.bodies[len(self._part_names) :]
+
+    def as_joints(self, values: ArrayLike) -> Array:
+        joints = np.ascontiguousarray(values, dtype=np.float64)
+        if joints.shape != self.at_rest.shape:
+            count = len(self.at_rest)
+            raise ValueError(f"expected {count} joint values, got the shape {joints.shape}")
+        return joints
+
+    def arm_state(self, q: ArrayLike, dq: ArrayLike | None = None) -> ArmState:
+        q, dq = self.as_joints(q), self.at_rest.copy() if dq is None else self.as_joints(dq)
+        tip_motion(self.states, q, dq, rows := np.empty((6, 3)))
+        return ArmState(q, dq, rows[3], rows[4], rows[:3].T, rows[5])
+
+    def tip(self, q: ArrayLike, dq: ArrayLike | None = None) -> Array:
         """The tip's position and velocity, as two rows."""
-        return np.array(tip_motion(self.states, as_joints(q), as_joints(dq)))
+        arm = self.arm_state(q, dq)
+        return np.array([arm.tip, arm.velocity])
 
     def clearance(self, q: ArrayLike, horizon: float = 0.1) -> Clearance:
         """The least distance from the collision shapes to a body or each other, up to `horizon`."""
@@ -67,7 +86,7 @@ class World:
 
     def pairs_within(self, q: ArrayLike, horizon: float) -> list[Clearance]:
         """Every pair that is so near. Where two overlap, the distance is below zero."""
-        self.tip(q)
+        self.arm_state(q)
         count = near_pairs(self.states, self.bodies, self.pairs, float(horizon))
         found = self.pairs[:count][["gap", "part", "body"]].tolist()
         return [Clearance(gap, self.names[part], self.names[body]) for gap, part, body in found]
@@ -123,9 +142,50 @@ class World:
         del self._obstacles[name]
         self._set_bodies(np.delete(self.bodies, index), np.delete(by_body, index, axis=0).ravel())
 
+    def attach(self, attachment: Attachment | Mapping[str, Any]) -> str:
+        """Fix a shape to a link, written as in `robot.attached`. Returns its name."""
+        added = _ATTACHMENT.validate_python(attachment)
+        name = added.name or added.shape
+        while not added.name and name in (*self._part_names, *self.model.frames):
+            name += "'"
+        attached = (*self._attached().values(), added.model_copy(update={"name": name}))
+        check_attachments(self.model.chain, attached)
+        self._carry(attached)
+        return name
+
+    def detach(self, name: str) -> None:
+        if name not in (attached := self._attached()):
+            raise KeyError(f"no attachment is named {name!r}; there are {list(attached)}")
+        del attached[name]
+        self._carry(tuple(attached.values()))
+
     def forget_pairs(self) -> None:
         """Drop the floors, and the separating axes, which change the last digits of distances."""
         _forget(self.pairs)
+
+    def _attached(self) -> dict[str, Attachment]:
+        attached, parts = self.model.settings.attached, self.model.parts
+        return {
+            part.name: attachment.model_copy(update={"name": part.name})
+            for part, attachment in zip(parts[len(parts) - len(attached) :], attached, strict=True)
+        }
+
+    def _carry(self, attached: tuple[Attachment, ...]) -> None:
+        """The pairs that stay keep their floors."""
+        settings = self.model.settings.model_copy(update={"attached": attached})
+        model, before, obstacles = (
+            build_model(settings, self.model.source),
+            self._part_names,
+            self.obstacle_bodies,
+        )
+        parts, self._part_names = install_robot(self.state, model)
+        self.model, bodies = model, np.concatenate([parts, obstacles], dtype=BODY)
+        old = [index for index, name in enumerate(before) if name in self._part_names]
+        kept = self.pairs.reshape(-1, len(before))[:, old]
+        pairs = self._new_pairs(len(bodies)).reshape(len(bodies), -1)
+        pairs[: len(old), : len(old)] = kept[old]
+        pairs[len(parts) :, : len(old)] = kept[len(before) :]
+        self._set_bodies(bodies, pairs.ravel())
 
     def _index(self, name: str) -> int:
         if name not in self._obstacles:
@@ -141,8 +201,9 @@ class World:
         self._drop_shortlist()
 
     def _drop_shortlist(self) -> None:
-        self.state["cover"] = -np.inf
-        self.state["fastest_obstacle"] = np.linalg.norm(self.bodies["velocity"], axis=1).max()
+        shortlist = self.state["shortlist"]
+        shortlist["cover"] = -np.inf
+        shortlist["fastest_obstacle"] = np.linalg.norm(self.bodies["velocity"], axis=1).max()
 
 
 def _forget(pairs: Array) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 from stess_ray.arrays import Array
 from stess_ray.config import shapes
 from stess_ray.jit import Record, jitable
+from stess_ray.poses import rotation_matrix
 from stess_ray.scene.vectors import Vector, row
 
 BOX, CYLINDER, HULL = range(3)
@@ -22,17 +23,11 @@ BODY = np.dtype(
         ("last_point", "i8"),
         ("radius", "f8"),
         ("link", "i8"),  # the link that carries it; obstacles belong to the fixed link 0
-        ("offset", "f8", 3),  # of a part's centre in its link's frame
+        ("local", "f8", (4, 3)),  # a part's pose in its link's frame
         ("bound", "f8"),  # radius of a ball around a part's centre that holds it
     ],
     align=True,
 )
-
-
-def rotation_matrix(quat_xyzw: tuple[float, ...]) -> Array:
-    x, y, z, w = quat_xyzw
-    skew = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
-    return np.eye(3) + 2 * w * skew + 2 * skew @ skew
 
 
 def pack_obstacle(obstacle: shapes.Obstacle) -> Array:

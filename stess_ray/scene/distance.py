@@ -28,7 +28,7 @@ from stess_ray.scene.vectors import (
     vector,
 )
 
-MAX_HULL_POINTS = 512
+MAX_HULL_POINTS = 8192
 _MAX_ITERATIONS = 50
 
 SEARCH = np.dtype(

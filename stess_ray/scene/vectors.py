@@ -92,6 +92,13 @@ def transform(pose: Pose, point: Vector) -> Vector:
 
 
 @jitable
+def compose(frame: Pose, pose: Pose) -> Pose:
+    """A pose in the frame, seen from outside."""
+    x, y, z = rotate(frame, pose[0]), rotate(frame, pose[1]), rotate(frame, pose[2])
+    return x, y, z, transform(frame, pose[3])
+
+
+@jitable
 def relative(frame: Pose, pose: Pose) -> Pose:
     """`pose` seen from `frame`."""
     return (

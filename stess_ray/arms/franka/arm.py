@@ -10,11 +10,10 @@ from stess_ray.arms.franka.faults import CommunicationError, RobotError
 from stess_ray.arms.franka.interface import CONTROLLER, Mode
 from stess_ray.arms.franka.link import SECOND, Link, wait_until
 from stess_ray.arms.franka.plan import Plan
-from stess_ray.arms.protocol import Audit
 from stess_ray.arms.simulated import SimulatedArm
 from stess_ray.arrays import Array
+from stess_ray.clock import CONTROL_DT
 from stess_ray.config import Config
-from stess_ray.panda import CONTROL_DT
 
 TICK = round(CONTROL_DT * SECOND)
 # Shares of `franka.lead`. A tick may begin late by the first, and the link may use the second.
@@ -25,7 +24,7 @@ _BRIDGE = 4
 _UNCONFIRMED = "The last command ends at rest, but the robot has not confirmed that"
 
 
-class Watch(Protocol):
+class PlanMonitor(Protocol):
     """What the arm needs to know of the filter."""
 
     def braking(self, dq: Array) -> Array: ...
@@ -40,15 +39,14 @@ class FrankaArm:
     tick, call `next_state` and then `apply` or `hold`. After a `RobotError`, call `halt`.
     """
 
-    def __init__(self, config: Config, link: Link, watch: Watch) -> None:
-        self._settings, self._link, self._watch = config.franka, link, watch
+    def __init__(self, config: Config, link: Link, monitor: PlanMonitor) -> None:
+        self._settings, self._link, self._monitor = config.franka, link, monitor
         self._lead = round(config.franka.lead * SECOND)
-        self._twin = SimulatedArm(config)  # posed like the real arm, for the audit
-        self.place_obstacle = self._twin.place_obstacle
-        self.remove_obstacle = self._twin.remove_obstacle
+        self.twin = SimulatedArm(config)
+        """Posed like the real arm in each tick, for the audit."""
         self.enabled = False
         self._measure()
-        self._twin.reset(self.q)
+        self.twin.reset(self.q)
 
     def enable(self) -> None:
         link, settings = self._link, self._settings
@@ -84,7 +82,7 @@ class FrankaArm:
             raise RobotError("the filter's command is not finite")
         dq = self._plan.state(self._tick)[1] + CONTROL_DT * ddq
         if self._tick >= self._tick_after(TRANSIT - LATENESS):
-            self._plan.branch(self._tick, self._watch.braking(dq))
+            self._plan.branch(self._tick, self._monitor.braking(dq))
         self.hold()
 
     def hold(self) -> None:
@@ -93,10 +91,6 @@ class FrankaArm:
         ticks, positions, velocities = self._plan.knots(start + _BRIDGE)
         self._link.send(self._time(start), (ticks - start) * TICK, positions, velocities)
         self._tick += 1
-
-    def reset(self, q: Array) -> None:
-        """Only waits for rest: a real arm gets to `q` by the commands before this."""
-        self.brake()
 
     def brake(self) -> None:
         """Returns once the robot has reported the end of the plan."""
@@ -130,10 +124,6 @@ class FrankaArm:
         link.recover()
         link.forget_modes()
 
-    def audit(self) -> Audit:
-        """On PyBullet's meshes, at the joint positions that were measured in each tick."""
-        return self._twin.audit()
-
     def close(self) -> None:
         try:
             if self.enabled:
@@ -142,7 +132,7 @@ class FrankaArm:
         except RobotError as fault:
             raise self.halt(fault) from None
         finally:
-            self._twin.close()
+            self.twin.close()
 
     def _time(self, tick: int) -> int:
         return self._start + tick * TICK
@@ -168,10 +158,10 @@ class FrankaArm:
             )
         self._measure()
         planned = self._plan.position((self._measured_at - self._start) / TICK)
-        strayed = self._watch.deviation(self.q, planned)
+        strayed = self._monitor.deviation(self.q, planned)
         if not np.isfinite(self.q + self.dq + planned).all():
             raise RobotError("the robot's state is not finite")
-        self._twin.follow(self.q)
+        self.twin.follow(self.q)
         if strayed > settings.tracking_tolerance:
             raise RobotError(
                 f"tracking error: the arm is {strayed * 1000:.1f} mm off its plan, beyond "

@@ -3,7 +3,7 @@
 from enum import IntEnum
 from typing import Any
 
-from stess_ray import panda
+import numpy as np
 
 # Relative names, so that ROS_NAMESPACE applies.
 CONTROLLER = "stess_controller"
@@ -20,10 +20,14 @@ CYCLE = 0.001  # s, of the robot's own control loop
 STATE_RATE = 250  # Hz
 UNFILTERED = 1000  # Hz; from this cut-off on, libfranka skips its low-pass filter
 
+MODEL, JOINTS = "panda", 7  # the only arm that libfranka 0.9 drives
+MAX_VELOCITY = np.array([2.175, 2.175, 2.175, 2.175, 2.61, 2.61, 2.61])
+MAX_ACCELERATION = np.array([15.0, 7.5, 10.0, 12.5, 15.0, 20.0, 20.0])
+
 # libfranka's limiter keeps the velocity far enough below the limit for three lost packets.
-ACCELERATION_CAP = panda.MAX_ACCELERATION - 0.001
-VELOCITY_CAP = panda.MAX_VELOCITY - 0.001 - 3 * CYCLE * ACCELERATION_CAP
-JERK_CAP = 500 * panda.MAX_ACCELERATION - 0.001
+ACCELERATION_CAP = MAX_ACCELERATION - 0.001
+VELOCITY_CAP = MAX_VELOCITY - 0.001 - 3 * CYCLE * ACCELERATION_CAP
+JERK_CAP = 500 * MAX_ACCELERATION - 0.001
 
 LOST_PACKETS = "communication_constraints_violation"
 

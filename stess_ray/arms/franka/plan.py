@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from stess_ray.arrays import Array
-from stess_ray.panda import CONTROL_DT
+from stess_ray.clock import CONTROL_DT
 
 _SAME_ACCELERATION = 1e-9  # rad/s per tick
 

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+from stess_ray.config.catalog import catalog
 from stess_ray.config.documents import Document
 from stess_ray.config.fields import check_count
 from stess_ray.config.importers.collector import (
@@ -18,7 +19,7 @@ from stess_ray.config.importers.collector import (
 
 MARKERS = {"scene", "world", "collision_objects"}
 
-_ROOT_FRAMES = ("", "world", "base", "base_link", "panda_link0")
+_ROOT_FRAMES = ("", "world", "base", "base_link", *catalog().base_frames)
 _TYPE_NAMES = {"1": "box", "2": "sphere", "3": "cylinder", "4": "cone", "5": "prism"}
 _DIMENSIONS = {"box": 3, "sphere": 1, "cylinder": 2}
 _ADD, _APPEND = (None, 0, "add", "\0", "AA=="), (2, "append", "\2", "Ag==")  # ROS 2 prints a byte

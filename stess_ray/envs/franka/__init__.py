@@ -1,6 +1,6 @@
-"""The reach task on the real arm.
+"""Any task on the real arm.
 
-`FrankaEnv` stands in for a `FrankaReachEnv` that runs in a control process of its own.
+`FrankaEnv` stands in for an `ArmEnv` that runs in a control process of its own.
 """
 
 from stess_ray.envs.franka.remote import FrankaEnv

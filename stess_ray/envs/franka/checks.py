@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from stess_ray import panda
 from stess_ray.arms.franka import ros
 from stess_ray.arms.franka.arm import LATENESS, TICK, TRANSIT
 from stess_ray.arms.franka.faults import RobotError
@@ -14,11 +13,14 @@ from stess_ray.arms.franka.link import SECOND, Link
 from stess_ray.arms.franka.realtime import quicken_python, take_priority
 from stess_ray.arms.franka.setup import Finding, check_setup
 from stess_ray.arrays import Array
+from stess_ray.clock import CONTROL_DT
 from stess_ray.config import Config
-from stess_ray.config.schema import Robot
-from stess_ray.envs.franka.rules import SPARE, tightened
+from stess_ray.config.tracking import SPARE
+from stess_ray.envs.franka.rules import require_franka, tightened
+from stess_ray.poses import rotation_vector, transformed
+from stess_ray.robots import RobotModel
 from stess_ray.safety import SafetyFilter
-from stess_ray.safety.watch import Watch
+from stess_ray.safety.plan_monitor import PlanMonitor
 
 _TIP_TOLERANCE, _TURN_TOLERANCE = 0.003, 0.02  # m and rad
 _TIMED_TICKS = 400
@@ -26,7 +28,7 @@ _TIMED_TICKS = 400
 
 def check(config: Config) -> Iterator[Finding]:
     """Everything, for `stess robot check`."""
-    safety, watch = compile_filter(config)
+    safety, monitor = compile_filter(config)
     fix = "start roscore or `stess robot rehearse`, and set ROS_MASTER_URI to it"
     try:
         link = Link()
@@ -39,15 +41,16 @@ def check(config: Config) -> Iterator[Finding]:
         findings = list(check_readiness(link, safety))
         yield from findings
         if link.state and all(f.passed for f in findings if f.subject == "controller"):
-            yield from _timing(link, safety, watch)
+            yield from _timing(link, safety, monitor)
 
 
-def compile_filter(config: Config) -> tuple[SafetyFilter, Watch]:
+def compile_filter(config: Config) -> tuple[SafetyFilter, PlanMonitor]:
     """The real arm's filter, with all of its kernels compiled."""
+    require_franka(config)
     safety = SafetyFilter(tightened(config))
-    safety.step(config.robot.home, np.zeros(panda.JOINTS))
+    safety.step(config.robot.home, safety.world.at_rest)
     safety.world.clearance(config.robot.home)
-    return safety, Watch(safety.world)
+    return safety, PlanMonitor(safety.world)
 
 
 def check_readiness(link: Link, safety: SafetyFilter) -> Iterator[Finding]:
@@ -57,7 +60,7 @@ def check_readiness(link: Link, safety: SafetyFilter) -> Iterator[Finding]:
         q = np.array(state.q)
         yield _pose(safety, q)
         frames = (np.reshape(frame, (4, 4)).T for frame in (state.O_T_EE, state.F_T_EE))
-        yield _tool(safety.config.robot, safety.world.tip(q)[0], *frames)
+        yield _tool(safety.model, safety.world.tip(q)[0], *frames)
 
 
 def _pose(safety: SafetyFilter, q: Array) -> Finding:
@@ -72,31 +75,27 @@ def _pose(safety: SafetyFilter, q: Array) -> Finding:
     )
 
 
-def _tool(robot: Robot, tip: Array, in_base: Array, on_flange: Array) -> Finding:
-    reported = robot.base_position + _turn(robot.base_yaw) @ in_base[:3, 3]
-    apart = float(np.linalg.norm(reported - tip))
-    yaw = panda.HAND_YAW if robot.tool == "hand" else 0.0
-    axes = slice(0, 3) if robot.tool == "hand" else slice(2, 3)  # a rod is round
-    turned = np.linalg.norm((on_flange[:3, :3] - _turn(yaw))[:, axes], axis=0).max()
-    found = f"O_T_EE is {apart * 1000:.1f} mm and {turned:.2f} rad from the {robot.tool}'s tip"
-    length = panda.TIP_OFFSET[robot.tool] - panda.FLANGE
+def _tool(model: RobotModel, tip: Array, in_base: Array, on_flange: Array) -> Finding:
+    tool = model.settings.tool or "flange"
+    apart = float(np.linalg.norm(transformed(model.base, in_base[:3, 3]) - tip))
+    expected = np.linalg.inv(model.frames["flange"].pose) @ model.frames["tip"].pose
+    axes = slice(2, 3) if tool == "rod" else slice(0, 3)  # a rod is round
+    turned = np.linalg.norm((on_flange - expected)[:3, axes], axis=0).max()
+    found = f"O_T_EE is {apart * 1000:.1f} mm and {turned:.2f} rad from the {tool}'s tip"
+    (x, y, z), yaw = expected[:3, 3].round(4) + 0, rotation_vector(expected[:3, :3])[2]
     return Finding(
         "tool",
         bool(apart <= _TIP_TOLERANCE and turned <= _TURN_TOLERANCE),
         found,
-        f"set robot.tool to what is mounted, and Desk's end effector to match: {length:.4f} m "
-        f"along the flange's z, turned by {np.degrees(yaw):.0f} degrees about it",
+        f"set robot.tool to what is mounted, and Desk's end effector to match: {z:.4f} m along the "
+        f"flange's z{f' ({x} along x, {y} along y)' * bool(x or y)}, turned by "
+        f"{np.degrees(yaw):.0f} degrees about it",
     )
 
 
-def _turn(yaw: float) -> Array:
-    cos, sin = np.cos(yaw), np.sin(yaw)
-    return np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
-
-
-def _timing(link: Link, safety: SafetyFilter, watch: Watch) -> Iterator[Finding]:
+def _timing(link: Link, safety: SafetyFilter, monitor: PlanMonitor) -> Iterator[Finding]:
     """A tick's work at a tick's rate, with commands that go nowhere."""
-    lead, points = safety.config.franka.lead, np.zeros((10, panda.JOINTS))
+    lead, points = safety.config.franka.lead, np.zeros((10, safety.model.joints))
     quicken_python()
     take_priority()
     due, lateness, work = time.monotonic(), [], []
@@ -104,12 +103,12 @@ def _timing(link: Link, safety: SafetyFilter, watch: Watch) -> Iterator[Finding]
         time.sleep(max(due - time.monotonic(), 0))
         began, state = time.monotonic(), link.state
         safety.step(state.q, state.dq)
-        watch.deviation(state.q, state.q_d)
-        watch.braking(panda.MAX_VELOCITY)
+        monitor.deviation(state.q, state.q_d)
+        monitor.braking(safety.model.chain.max_velocity)
         link.command(0, np.arange(len(points)) * TICK, points, points).serialize(io.BytesIO())
         work.append(time.monotonic() - began)
         lateness.append(time.monotonic() - due)
-        due += panda.CONTROL_DT
+        due += CONTROL_DT
     late, allowed = np.quantile(lateness, 0.99), LATENESS * lead
     yield Finding(
         "loop timing",

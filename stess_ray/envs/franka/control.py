@@ -13,17 +13,19 @@ from typing import Any
 from gymnasium.error import ResetNeeded
 
 from stess_ray.arms.franka.faults import CommunicationError, RobotError
+from stess_ray.clock import CONTROL_DT
 from stess_ray.config import Config, ConfigError
 from stess_ray.exchange import EpisodeAbandoned
-from stess_ray.panda import CONTROL_DT
 
 
 def _serve(channel: Connection, config: Config, trace: bool) -> None:
     # Imported here, so that a missing ROS is reported over the channel.
     from stess_ray.arms.franka.link import Link
     from stess_ray.arms.franka.realtime import quicken_python
+    from stess_ray.envs.arm import ArmEnv
     from stess_ray.envs.franka.checks import compile_filter
-    from stess_ray.envs.franka.reach import FrankaReachEnv
+    from stess_ray.envs.franka.rules import tightened
+    from stess_ray.envs.franka.steered import SteeredFranka
 
     recoveries = config.franka.recoveries
 
@@ -32,33 +34,41 @@ def _serve(channel: Connection, config: Config, trace: bool) -> None:
 
     def receive() -> Any:
         patience = CONTROL_DT  # a prompt request goes on without a tick between
-        while env.arm.enabled and not readable(patience):
-            env.idle()
+        while arm.franka.enabled and not readable(patience):
+            arm.idle()
             patience = 0.0
         return channel.recv()
 
     def recover(fault: RobotError) -> EpisodeAbandoned:
         nonlocal recoveries
-        fault = env.arm.halt(fault)
+        fault = arm.franka.halt(fault)
         if not (recoveries and isinstance(fault, CommunicationError)):
             raise fault
         recoveries -= 1
-        env.arm.recover()
+        arm.franka.recover()
         print(
             f"warning: recovered, as it may {recoveries} more times, from: {fault}", file=sys.stderr
         )
         return EpisodeAbandoned(str(fault))
 
     compile_filter(config)
-    with Link() as link, closing(FrankaReachEnv(config, trace, link, readable)) as env:
+    with (
+        Link() as link,
+        closing(
+            ArmEnv(
+                tightened(config), trace=trace, open_arm=lambda s: SteeredFranka(s, link, readable)
+            )
+        ) as env,
+    ):
+        arm: Any = env.arm
         quicken_python()
-        reply: Any = env.observation_space, env.action_space
+        reply: Any = env.observation_space, env.action_space, env.traits
         while True:
             channel.send(reply)
             method = None
             try:
                 method, arguments = receive()
-                if method == "step" and not env.arm.enabled:
+                if method == "step" and not arm.franka.enabled:
                     raise ResetNeeded("call reset before step")
                 reply = getattr(env, method)(**arguments)
             except RobotError as fault:

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stess_ray import panda
 from stess_ray.arms.franka.faults import RobotError
 from stess_ray.arrays import Array
-from stess_ray.config import tasks
+from stess_ray.clock import CONTROL_DT
+from stess_ray.config import stack as tasks
 from stess_ray.envs.franka.rules import action_priority, with_limits
 from stess_ray.safety import SafetyFilter
 from stess_ray.safety.placement import Placer
@@ -69,7 +69,7 @@ class Homing:
         pull = tasks.JointPose(
             priority=last, positions=tuple(target), kp=_KP, kd=_KD, max_error=speed * _KD / _KP
         )
-        limited = with_limits(kept, max(speed / panda.MAX_VELOCITY.max(), 0.01))
+        limited = with_limits(kept, max(speed / safety.model.chain.max_velocity.max(), 0.01))
         safety.set_stack(limited | {"the way home": pull})
         try:
             least, idle = np.inf, 0
@@ -89,12 +89,12 @@ class Homing:
             raise self._blocked(end)
 
     def _try(self, q: Array, target: Array, speed: float) -> End:
-        dq = np.zeros(panda.JOINTS)
+        dq = np.zeros_like(q)
 
         def apply(ddq: Array) -> None:
             nonlocal q, dq
-            dq = dq + panda.CONTROL_DT * ddq
-            q = q + panda.CONTROL_DT * dq
+            dq = dq + CONTROL_DT * ddq
+            q = q + CONTROL_DT * dq
 
         return self.leg(target, speed, lambda: (q, dq), apply)
 

@@ -13,16 +13,16 @@ from numpy.typing import ArrayLike
 
 from stess_ray.arms.franka.faults import RobotError
 from stess_ray.arrays import Array
+from stess_ray.clock import CONTROL_DT
 from stess_ray.config import ConfigError, ConfigSource, load_config
 from stess_ray.envs.franka.rules import require_confirmed, require_safe
-from stess_ray.panda import CONTROL_DT
 
 _SECONDS_TO_END = 20
 _DIED = "the control process died or hung. Its last command ends at rest"
 
 
 class FrankaEnv(gymnasium.Env[Any, Array]):
-    """`StessReach-v0` on the real arm, which first moves in `reset`.
+    """The configuration's task on the real arm, which first moves in `reset`.
 
     The filter is in the control process, where nothing can switch a task off. A fault raises
     `RobotError` once the arm is at rest, or `EpisodeAbandoned` if it was recovered from.
@@ -54,7 +54,7 @@ class FrankaEnv(gymnasium.Env[Any, Array]):
         self._channel = Connection(self._socket.dup().detach())
         self._ended: BaseException | None = None
         try:
-            self.observation_space, self.action_space = self._ask(self.config, trace)
+            self.observation_space, self.action_space, self.traits = self._ask(self.config, trace)
         except RobotError, ConfigError, KeyboardInterrupt:
             self.close()
             raise
@@ -65,8 +65,8 @@ class FrankaEnv(gymnasium.Env[Any, Array]):
     def step(self, action: ArrayLike) -> Any:
         return self._ask("step", {"action": action})
 
-    def open_actions(self) -> tuple[Array, Array]:
-        return self._ask("open_actions", {})
+    def feasible_actions(self) -> tuple[Array, Array]:
+        return self._ask("feasible_actions", {})
 
     def stop(self) -> None:
         """Brake now, and for good; later calls raise `KeyboardInterrupt`. Safe in a handler."""

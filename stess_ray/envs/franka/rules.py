@@ -2,20 +2,27 @@
 
 import math
 
-from stess_ray import panda
-from stess_ray.arms.franka.interface import ACCELERATION_CAP, VELOCITY_CAP
-from stess_ray.config import Config, ConfigError, tasks
+from stess_ray.arms.franka import interface
+from stess_ray.config import Config, ConfigError
+from stess_ray.config import stack as tasks
+from stess_ray.config.tracking import with_room_to_stray
 
 # Shares of the limiter's caps. The rest lets the controller correct, and the jerk limit catch up.
-_VELOCITY_SHARE = 0.95 * float((VELOCITY_CAP / panda.MAX_VELOCITY).min())
-_ACCELERATION_SHARE = 0.8 * float((ACCELERATION_CAP / panda.MAX_ACCELERATION).min())
-SPARE = 0.0025  # m that stay clear of an arm that is as far off its plan as it may be
+_VELOCITY_SHARE = 0.95 * float((interface.VELOCITY_CAP / interface.MAX_VELOCITY).min())
+_ACCELERATION_SHARE = 0.8 * float((interface.ACCELERATION_CAP / interface.MAX_ACCELERATION).min())
 _ROUNDING = 0.0006  # of a base pose that is typed with three decimals
 
 
-def require_safe(config: Config) -> None:
+def require_franka(config: Config) -> None:
     if config.gymnasium:
         raise ConfigError(f"gymnasium: {config.gymnasium} has no arm; choose a Panda task")
+    if config.robot.model != interface.MODEL or len(config.robot.home) != interface.JOINTS:
+        key = "robot.urdf" if config.robot.urdf else "robot.model"
+        raise ConfigError(f"{key}: franka_ros drives only the whole of robot.model: panda")
+
+
+def require_safe(config: Config) -> None:
+    require_franka(config)
     stack = config.filter.tasks
     for kind in ("obstacles", "self_collision", "action"):
         if not any(task.type == kind for task in stack.values()):
@@ -37,13 +44,13 @@ def confirmation(config: Config) -> str:
     """The words with which a person vouches for what no sensor can check."""
     robot = config.robot
     x, y, z, yaw = (f"{round(n, 3) + 0:g}" for n in (*robot.base_position, robot.base_yaw))
-    return f"{robot.tool} at {x} {y} {z} yaw {yaw}"
+    return f"{robot.tool or 'flange'} at {x} {y} {z} yaw {yaw}"
 
 
 def require_confirmed(config: Config, words: str) -> None:
     robot = config.robot
     match words.lower().replace(",", " ").split():
-        case [robot.tool, "at", x, y, z, "yaw", yaw]:
+        case [tool, "at", x, y, z, "yaw", yaw] if tool == (robot.tool or "flange"):
             pose = zip((x, y, z, yaw), (*robot.base_position, robot.base_yaw), strict=True)
             if all(_reads_as(typed, number) for typed, number in pose):
                 return
@@ -55,11 +62,9 @@ def require_confirmed(config: Config, words: str) -> None:
 
 
 def tightened(config: Config) -> Config:
-    """Braking keeps half the margin clear, so that half must cover the tracking tolerance."""
-    margin = max(config.filter.margin, round(2 * (config.franka.tracking_tolerance + SPARE), 6))
     stack = with_limits(config.filter.tasks, _VELOCITY_SHARE, _ACCELERATION_SHARE)
-    tighter = config.filter.model_copy(update={"margin": margin, "tasks": stack})
-    return config.model_copy(update={"filter": tighter})
+    slower = config.model_copy(update={"filter": config.filter.model_copy(update={"tasks": stack})})
+    return with_room_to_stray(slower, config.franka.tracking_tolerance)
 
 
 def with_limits(

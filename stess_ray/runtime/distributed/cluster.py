@@ -12,8 +12,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
+from stess_ray.cache import CACHE_ROOT
 from stess_ray.config import ConfigError
-from stess_ray.jit import CACHE_ROOT
 from stess_ray.signals import stop_requests
 
 _NAMESPACE = "stess_ray"  # of the jobs' names

@@ -4,18 +4,19 @@ import math
 
 import numpy as np
 
-from stess_ray import panda
 from stess_ray.arms.engine import bullet
 from stess_ray.arms.franka.interface import (
     ACCELERATION_CAP,
     CYCLE,
     JERK_CAP,
+    JOINTS,
     UNFILTERED,
     VELOCITY_CAP,
 )
 from stess_ray.arms.simulated import SimulatedArm
 from stess_ray.arrays import Array
 from stess_ray.config import Config
+from stess_ray.poses import quaternion
 
 _SERVO = 1 / 3  # of the error per cycle, so the joints run 2 ms behind their desired positions
 _EASING = JERK_CAP / ACCELERATION_CAP  # 1/s; near the velocity cap, the acceleration fades
@@ -40,15 +41,14 @@ class Drive:
         bullet.setPhysicsEngineParameter(fixedTimeStep=CYCLE, physicsClientId=self.arm.client)
         base = bullet.getQuaternionFromEuler((0, 0, config.robot.base_yaw))
         self._to_base = bullet.invertTransform(config.robot.base_position, base)
-        tool = config.robot.tool
-        self._tip = (0, 0, panda.TIP_OFFSET[tool] - panda.FLANGE)
-        mount = bullet.getQuaternionFromEuler((0, 0, panda.HAND_YAW if tool == "hand" else 0))
-        self.tip_on_flange = _matrix(self._tip, mount)
+        tip, flange = (self.arm.model.frames[name].pose for name in ("tip", "flange"))
+        self._tip = tip[:3, 3], quaternion(tip[:3, :3])
+        self.tip_on_flange = (np.linalg.inv(flange) @ tip).T.ravel().tolist()
         self.place(np.array(config.robot.home))
 
     def place(self, q: Array) -> None:
         self.arm.reset(q)
-        self.q_d, self.dq_d, self._ddq_d, self.deflection = q, *np.zeros((3, panda.JOINTS))
+        self.q_d, self.dq_d, self._ddq_d, self.deflection = q, *np.zeros((3, JOINTS))
 
     def cycle(self, command: Array, cutoff: float) -> None:
         self._ddq_d = limit(command, self.dq_d, self._ddq_d, cutoff)
@@ -60,8 +60,8 @@ class Drive:
     def tip(self) -> tuple[list[float], float]:
         """Its frame in the base's, and its speed."""
         arm = self.arm
-        link = bullet.getLinkState(arm.robot, panda.JOINTS, True, True, arm.client)
-        position, orientation = bullet.multiplyTransforms(*link[4:6], self._tip, (0, 0, 0, 1))
+        link = bullet.getLinkState(arm.robot, arm.joints[-1], True, True, arm.client)
+        position, orientation = bullet.multiplyTransforms(*link[4:6], *self._tip)
         lever, spin = np.subtract(position, link[0]), link[7]
         turning = [spin[i - 2] * lever[i - 1] - spin[i - 1] * lever[i - 2] for i in range(3)]
         frame = _matrix(*bullet.multiplyTransforms(*self._to_base, position, orientation))

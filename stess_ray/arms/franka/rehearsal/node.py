@@ -14,7 +14,7 @@ from stess_ray.arms.franka.rehearsal.network import Network
 from stess_ray.arms.franka.rehearsal.robot import (
     COLLISION,
     DISCONTINUITY,
-    JOINTS,
+    JOINT_NAMES,
     PAST_A_LIMIT,
     Robot,
 )
@@ -46,9 +46,9 @@ class Node:
         ros.start_node("franka_control", anonymous=False)
         control = {"cutoff_frequency": interface.UNFILTERED, "rate_limiting": True}
         rospy.set_param(
-            "franka_control", control | {"joint_names": JOINTS, "robot_ip": "rehearsal"}
+            "franka_control", control | {"joint_names": JOINT_NAMES, "robot_ip": "rehearsal"}
         )
-        rospy.set_param(CONTROLLER, interface.controller_settings(JOINTS))
+        rospy.set_param(CONTROLLER, interface.controller_settings(JOINT_NAMES))
         kind = _TYPES["franka_msgs/FrankaState"]
         self._publisher = rospy.Publisher(interface.STATES, kind, queue_size=20)
         rospy.Subscriber(interface.COMMANDS, ros.JointTrajectory, self._receive)
@@ -111,7 +111,7 @@ class Node:
 
     def _list(self, _: Any) -> Any:
         time.sleep(self.commands.delay + self.states.delay)
-        claim = messages.Claim("hardware_interface::VelocityJointInterface", JOINTS)
+        claim = messages.Claim("hardware_interface::VelocityJointInterface", JOINT_NAMES)
         state = "running" if self.robot.running else "stopped"
         controllers = [
             ("franka_state_controller", "running", "franka_control/FrankaStateController", []),

@@ -4,19 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from stess_ray import panda
-from stess_ray.arms.franka.interface import CYCLE, UNFILTERED, Mode
+from stess_ray.arms.franka.interface import CYCLE, JOINTS, UNFILTERED, Mode
 from stess_ray.arms.franka.rehearsal.controller import Knot, TrajectoryController
 from stess_ray.arms.franka.rehearsal.drive import Drive
 from stess_ray.arms.franka.rehearsal.record import Record
 from stess_ray.arrays import Array
 from stess_ray.config import Config
 
-JOINTS = [f"panda_joint{number}" for number in range(1, panda.JOINTS + 1)]
+JOINT_NAMES = [f"panda_joint{number}" for number in range(1, JOINTS + 1)]
 COLLISION, PAST_A_LIMIT = "cartesian_reflex", "joint_position_limits_violation"
 DISCONTINUITY = "joint_motion_generator_velocity_discontinuity"
 
-_STILL = np.zeros(panda.JOINTS)
+_STILL = np.zeros(JOINTS)
 _ABRUPT = 0.01  # rad/s at which a controller may no longer just stop
 _PUSH, _PUSH_SPEED = 0.05, 0.1  # rad and rad/s, of joint 1
 
@@ -81,7 +80,7 @@ class Robot:
             self._controller = None
         elif self._settings:
             self._controller = self._controller or TrajectoryController(
-                self._settings, JOINTS, drive.q_d
+                self._settings, JOINT_NAMES, drive.q_d
             )
             command = self._controller.command(self.cycles * CYCLE, drive.q_d)
         if not np.isfinite(command).all():
@@ -95,9 +94,9 @@ class Robot:
         audit, (frame, self.tip_speed) = self.drive.arm.audit(), self.drive.tip()
         self.record.audited(audit, self.tip_speed)
         if self.mode == Mode.MOVE:
-            q = self.drive.arm.q
+            q, chain = self.drive.arm.q, self.drive.arm.model.chain
             if audit.contacts:
                 self.trip(COLLISION)
-            elif ((q < panda.LOWER) | (q > panda.UPPER)).any():
+            elif ((q < chain.lower) | (q > chain.upper)).any():
                 self.trip(PAST_A_LIMIT)
         return frame

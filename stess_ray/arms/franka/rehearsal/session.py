@@ -12,8 +12,7 @@ from dataclasses import asdict
 
 import numpy as np
 
-from stess_ray import panda
-from stess_ray.arms.franka import ros
+from stess_ray.arms.franka import interface, ros
 from stess_ray.arms.franka.faults import RobotError
 from stess_ray.arms.franka.interface import LOST_PACKETS, Mode
 from stess_ray.arms.franka.link import wait_until
@@ -105,7 +104,7 @@ def _happen(node: Node, words: list[str]) -> str:
         case "network", 3 if (numbers >= 0).all():
             node.commands.delay, node.commands.jitter, node.commands.loss = numbers
             node.states.delay, node.states.jitter, _ = numbers
-        case "place", panda.JOINTS:
+        case "place", interface.JOINTS:
             if robot.mode == Mode.MOVE:
                 return "not while a controller runs"
             robot.place(numbers)

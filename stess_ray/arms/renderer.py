@@ -1,32 +1,29 @@
-"""Shows a Panda among obstacles, in pictures or in a window. Nothing here is simulated.
+"""Shows an arm among obstacles, in pictures or in a window. Nothing here is simulated.
 
-The arm on the stage is a puppet with PyBullet's visual meshes, in a client of its own, so looking
-at an episode cannot change it.
+It has a PyBullet client of its own, so looking at an episode cannot change it.
 """
 
 import math
 import os
 import sys
 import weakref
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pybullet_data
 
-from stess_ray import panda
 from stess_ray.arms.engine import bullet, silenced
+from stess_ray.arms.urdf import LoadedArm, load_visible
 from stess_ray.arrays import Array
 from stess_ray.config import Config, ConfigError
 from stess_ray.jit import Record, Records
+from stess_ray.poses import quaternion
+from stess_ray.robots import RobotModel
 from stess_ray.scene.bodies import CYLINDER
 
 Colour = tuple[int, ...]
 
-_URDF = Path(pybullet_data.getDataPath(), "franka_panda/panda.urdf")
-_FLANGE, _HAND_LINKS = 7, (8, 9, 10)  # in that file
 # Only the window honours the obstacles' opacity.
-_TABLE, _OBSTACLE, _ROD = (250, 250, 250, 255), (245, 200, 110, 170), (70, 70, 80, 255)
+_TABLE, _OBSTACLE = (250, 250, 250, 255), (245, 200, 110, 170)
 _SHAPE_FIELDS = ["core", "half_size", "radius"]
 _STDOUT = 1
 
@@ -35,27 +32,26 @@ def has_display() -> bool:
     return sys.platform != "linux" or bool(os.environ.get("DISPLAY"))
 
 
-class Stage:
+class Renderer:
     """One PyBullet client with the arm, the obstacles or both."""
 
     def __init__(self, config: Config, connection: int = bullet.DIRECT) -> None:
         self._config = config
         self._client = bullet.connect(connection)
         self.close = weakref.finalize(self, _disconnect, self._client)
-        self._robot: int | None = None
-        self._rod: int | None = None
+        self._model: RobotModel | None = None
+        self._arm: LoadedArm | None = None
         self._bodies: Records = None
         self._ids: list[int] = []
 
-    def show_arm(self, q: Array) -> None:
-        if self._robot is None:
-            self._load_arm()
-        for joint, angle in enumerate(q):
-            self._call(bullet.resetJointState, self._robot, joint, angle)
-        if self._rod is not None:
-            flange = self._call(bullet.getLinkState, self._robot, _FLANGE, 0, 1)[4:6]
-            pose = bullet.multiplyTransforms(*flange, (0, 0, panda.ROD_LENGTH / 2), (0, 0, 0, 1))
-            self._call(bullet.resetBasePositionAndOrientation, self._rod, *pose)
+    def show_arm(self, model: RobotModel, q: Array) -> None:
+        if model is not self._model or not self._arm:
+            if self._arm:
+                self._call(bullet.removeBody, self._arm.body)
+            with silenced(_STDOUT):
+                self._model, self._arm = model, load_visible(model, self._client)
+        for joint, position in zip(self._arm.joints, q, strict=True):
+            self._call(bullet.resetJointState, self._arm.body, joint, position)
 
     def show_obstacles(self, bodies: Records) -> bool:
         """`bodies` begins with the table, if there is one. Returns whether anything changed."""
@@ -92,15 +88,6 @@ class Stage:
         # A PyBullet that was compiled without NumPy returns flat tuples.
         rgba = np.asarray(rgba, np.uint8).reshape(height, width, 4)
         return rgba[..., :3], np.where(np.less(body, 0), np.inf, depth).reshape(height, width)
-
-    def _load_arm(self) -> None:
-        robot = self._config.robot
-        turn = bullet.getQuaternionFromEuler((0, 0, robot.base_yaw))
-        self._robot = self._call(bullet.loadURDF, str(_URDF), robot.base_position, turn)
-        if robot.tool == "rod":
-            for link in _HAND_LINKS:
-                self._call(bullet.changeVisualShape, self._robot, link, rgbaColor=(0, 0, 0, 0))
-            self._rod = self._add(_ROD, **_cylinder(panda.ROD_RADIUS, panda.ROD_LENGTH / 2))
 
     def _add(
         self, colour: Colour, position: Any = (0, 0, 0), quat: Any = (0, 0, 0, 1), **geometry: Any
@@ -142,7 +129,7 @@ class Camera:
         return (clip[:, :3] / clip[:, 3:] * (1, -1, 1) + 1) / 2 * (*self.size, 1)
 
 
-class Window(Stage):
+class Window(Renderer):
     """PyBullet's own window, whose view the mouse can turn. A process can have only one."""
 
     def __init__(self, config: Config, camera: Camera) -> None:
@@ -158,10 +145,12 @@ class Window(Stage):
         self._goal: int | None = None
         self._caption = -1
 
-    def begin(self, goal: Array, colour: Colour) -> None:
+    def begin(self, goal: Array | None, colour: Colour) -> None:
         """Wipe the path, and mark the goal."""
         self._call(bullet.removeAllUserDebugItems)
         self._caption = -1
+        if goal is None:
+            return
         if self._goal is None:
             radius = self._config.task.tolerance
             self._goal = self._add((*colour, 255), shapeType=bullet.GEOM_SPHERE, radius=radius)
@@ -193,9 +182,7 @@ def _shares(colour: Colour) -> list[float]:
 
 
 def _pose(body: Record) -> tuple[Array, Array]:
-    from scipy.spatial.transform import Rotation  # slow to import, and most runs draw nothing
-
-    return body["pose"][3], Rotation.from_matrix(body["pose"][:3].T).as_quat()
+    return body["pose"][3], quaternion(body["pose"][:3].T)
 
 
 def _geometry(body: Record, sides: int) -> dict[str, Any]:
@@ -211,7 +198,7 @@ def _geometry(body: Record, sides: int) -> dict[str, Any]:
     return _turned(centres + radius * normals, normals, sides)
 
 
-def _cylinder(radius: float, half_length: float, sides: int = 24) -> dict[str, Any]:
+def _cylinder(radius: float, half_length: float, sides: int) -> dict[str, Any]:
     profile = np.array([[0, -1], [1, -1], [1, -1], [1, 1], [1, 1], [0, 1]]) * (radius, half_length)
     return _turned(profile, np.repeat([[0, -1], [1, 0], [0, 1]], 2, axis=0), sides)
 

@@ -20,13 +20,11 @@ from stess_ray.config.fields import (
 )
 
 Relation = Literal["<", "=", ">"]
-Link = Literal["link1", "link2", "link3", "link4", "link5", "link6", "link7", "tip"]
 Bounds = Annotated[tuple[Coordinate, ...], exactly(2)]
-JointNumber = Annotated[Count, Field(le=7)]
 Share = Annotated[Number, Field(ge=0.01, le=0.97)]
 
 
-class Task(Section):
+class StackTask(Section):
     """An error e with the dynamics e'' = -kp e - kd e' (thesis 2.3), or a bound by them."""
 
     type: str
@@ -37,11 +35,11 @@ class Task(Section):
     """Caps e where it pulls, so that a far target is approached at kp / kd * max_error."""
 
 
-class RankedTask(Task):
+class RankedTask(StackTask):
     priority: Count
 
 
-class JointLimits(Task):
+class JointLimits(StackTask):
     """Position, velocity and acceleration limits. They outrank everything and stay on."""
 
     type: Literal["joint_limits"] = "joint_limits"
@@ -65,7 +63,7 @@ class SelfCollision(RankedTask):
 class PointTask(RankedTask):
     """A task about the point at `offset` in a link's frame."""
 
-    link: Link = "tip"
+    link: str = "tip"
     offset: Point = (0.0, 0.0, 0.0)
 
 
@@ -117,7 +115,7 @@ class Alignment(RankedTask):
     """Relates the angle between a link's `axis` and the world's `direction` to `angle`."""
 
     type: Literal["alignment"] = "alignment"
-    link: Link = "tip"
+    link: str = "tip"
     axis: Direction = (0.0, 0.0, 1.0)
     direction: Direction
     relation: Relation = "="
@@ -129,7 +127,7 @@ class Orientation(RankedTask):
     """Aligns a link's whole frame with a frame of the world."""
 
     type: Literal["orientation"] = "orientation"
-    link: Link = "tip"
+    link: str = "tip"
     quat_xyzw: Quaternion
     max_error: Positive = 0.2
 
@@ -138,13 +136,13 @@ class JointPose(RankedTask):
     """Relates joints, numbered from 1, to the positions given for them."""
 
     type: Literal["joint_pose"] = "joint_pose"
-    positions: dict[JointNumber, Number] | Joints
+    positions: dict[Count, Number] | Joints
     relation: Relation = "="
     max_error: Positive = 0.2
 
 
 class Action(Section):
-    """The learned task (thesis 5.2): tip acceleration = kd (task.max_speed * action - velocity)."""
+    """The learned task (thesis 5.2): acceleration = kd (the action's velocity - velocity)."""
 
     type: Literal["action"] = "action"
     enabled: bool = True
@@ -153,7 +151,7 @@ class Action(Section):
     max_acceleration: Positive = 4.0
 
 
-class Posture(Task):
+class Posture(StackTask):
     """The idle pose, followed with the freedom that all other tasks leave."""
 
     type: Literal["posture"] = "posture"

@@ -29,9 +29,14 @@ def describe_overlaps(safety: SafetyFilter, overlaps: list[Clearance]) -> str:
 
 def _remedy(safety: SafetyFilter, overlaps: list[Clearance]) -> str:
     base = np.array(safety.config.robot.base_position)
+    parts = {part.name: part.link for part in safety.model.parts}
+    if all(pair.body in parts for pair in overlaps):
+        return (
+            "Choose another robot.home; if those parts cannot really touch, list them in robot.srdf"
+        )
     # Link 1 only turns on the spot, so no other pose would clear what it overlaps.
     stands = []
-    for body in {pair.body for pair in overlaps if pair.part == "link1"}:
+    for body in {pair.body for pair in overlaps if parts[pair.part] == 1} - parts.keys():
         low, high = safety.world.bounds(body)
         if ((low < base) & (base < high))[:2].all():
             stands.append((high[2] - base[2], body))

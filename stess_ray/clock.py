@@ -1,0 +1,3 @@
+"""The control tick, which the filter and the arms share."""
+
+CONTROL_DT = 0.005  # s

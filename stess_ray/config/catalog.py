@@ -1,0 +1,53 @@
+"""The arms and tools that ship, as robots/models/catalog.yaml lists them."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from stess_ray.config.fields import Joints, Section
+
+MODELS = Path(__file__).parents[1] / "robots" / "models"
+
+
+class Slowdown(Section):
+    """Toward `lower` or `upper`, d away, a joint's speed is at most sqrt(slope d) - offset."""
+
+    slope: Joints
+    offset: Joints
+    lower: Joints
+    upper: Joints
+
+
+class ShippedArm(Section):
+    """Limits that are not given are the URDF's."""
+
+    urdf: str = ""
+    defaults: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies it)
+    tip_link: str | None = None
+    lower: Joints | None = None
+    upper: Joints | None = None
+    max_velocity: Joints | None = None
+    max_acceleration: Joints | None = None
+    slowdown: Slowdown | None = None
+    padding: dict[str, float] = {}  # noqa: RUF012
+    unchecked: tuple[tuple[str, str | tuple[str, ...]], ...] = ()
+
+
+class ShippedTool(Section):
+    """Its URDF's root is mounted on the arm, and it has a link named `tip`."""
+
+    urdf: str
+    one_hull: tuple[str, ...] = ()
+
+
+class Catalog(Section):
+    arms: dict[str, ShippedArm]
+    tools: dict[str, ShippedTool]
+    base_frames: tuple[str, ...]
+
+
+@cache
+def catalog() -> Catalog:
+    return Catalog(**yaml.load((MODELS / "catalog.yaml").read_text(), yaml.CSafeLoader))

@@ -1,0 +1,45 @@
+"""Fills `learner`, `replay` and `exploration` with what suits the kind of task."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from stess_ray.config.documents import parse_yaml
+from stess_ray.config.merging import Settings, merge
+from stess_ray.config.schema import Source
+from stess_ray.config.user_code import find_class, open_gymnasium
+
+_RECIPES = Path(__file__).with_name("recipes.yaml")
+
+
+def with_recipe(data: Settings, may_run_files: bool) -> Settings:
+    recipes = parse_yaml(_RECIPES.read_text(), _RECIPES.name).data
+    recipe = recipes["thesis" if data.get("recipe") == "thesis" else "default"]
+    settings: Settings = {}
+    for entry in ("all", *_kinds(data, may_run_files), str(data.get("gymnasium"))):
+        settings = merge(settings, recipe.get(entry, {}))
+    task = data["task"] if isinstance(data.get("task"), dict) else {}
+    needed = {
+        "joints": task.get("observe_joints"),
+        "velocity": task.get("arrival_speed") or task.get("control") == "joints",
+    }
+    settings["learner"]["inputs"] += [name for name, is_needed in needed.items() if is_needed]
+    return merge(settings, data)
+
+
+def _kinds(data: Settings, may_run_files: bool) -> list[str]:
+    """Only an environment or a user's class can say whether it has goals."""
+    task: Any = data["task"] if isinstance(data.get("task"), dict) else {}
+    sources = {kind: Source(**source) for kind, source in data["sources"].items()}
+    if name := data.get("gymnasium"):
+        if may_run_files:
+            with closing(open_gymnasium(str(name), sources.get("gymnasium"))) as env:
+                if env.has_wrapper_attr("compute_reward"):
+                    return ["any_goal", "own_goals"]
+        return ["gymnasium"]
+    if "task" in sources:
+        kind = may_run_files and find_class(sources["task"], task["type"], "task.type")
+        return ["any_goal", "own_goals" if getattr(kind, "goal", None) else "own_task"]
+    if "random" in (task.get("goal", "random"), task.get("orientation")):
+        return ["any_goal"]
+    return ["fixed_goal_sparse" if task.get("reward") == "sparse" else "fixed_goal"]

@@ -1,0 +1,120 @@
+"""The `task` section: what is to be learned, and what an action means."""
+
+import math
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Discriminator, Field, Tag, field_validator, model_validator
+
+from stess_ray.clock import CONTROL_DT
+from stess_ray.config.fields import (
+    Count,
+    NonNegative,
+    Number,
+    Point,
+    Positive,
+    Quaternion,
+    Section,
+)
+
+_word_or_point = Discriminator(lambda value: "<word>" if isinstance(value, str) else "<point>")
+_word_or_turn = Discriminator(lambda value: "<random>" if isinstance(value, str) else "<turn>")
+
+
+def names_a_file(reference: object) -> bool:
+    """Whether it reads `FILE.py:NAME`."""
+    return isinstance(reference, str) and bool(re.fullmatch(r".+\.py:[\w./-]+", reference))
+
+
+class TaskSettings(Section):
+    type: str = "reach"
+    parameters: dict[str, Any] = Field(default={})
+    control: Literal["tip", "pose", "joints"] = "tip"
+    axes: Literal["xy", "xyz"] = "xyz"
+    max_speed: Annotated[Positive, Field(le=2)] = 0.5
+    max_spin: Annotated[Positive, Field(le=6)] = 1.5
+    max_steps: Count = 100
+    ticks_per_step: Annotated[Count, Field(le=1000)] = 22
+    start: Annotated[
+        Annotated[Literal["home", "random"], Tag("<word>")] | Annotated[Point, Tag("<point>")],
+        _word_or_point,
+    ] = "home"
+    goal: Annotated[
+        Annotated[Literal["random"], Tag("<word>")] | Annotated[Point, Tag("<point>")],
+        _word_or_point,
+    ] = "random"
+    region_low: Point = (0.2, -0.45, 0.03)
+    region_high: Point = (0.75, 0.45, 0.7)
+    start_low: Point | None = None
+    start_high: Point | None = None
+    tolerance: Positive = 0.02
+    orientation: (
+        Annotated[
+            Annotated[Literal["random"], Tag("<random>")] | Annotated[Quaternion, Tag("<turn>")],
+            _word_or_turn,
+        ]
+        | None
+    ) = None
+    orientation_spread: Annotated[Positive, Field(le=math.pi)] = 1.0
+    angle_tolerance: Annotated[Positive, Field(lt=math.pi)] = 0.15
+    arrival_speed: Positive | None = None
+    observe_joints: bool = False
+    reward: Literal["shaped", "sparse"] = "shaped"
+    goal_reward: Number = 500.0
+    contact_penalty: NonNegative = 500.0
+
+    @property
+    def dimensions(self) -> int:
+        return len(self.axes)
+
+    @property
+    def is_own(self) -> bool:
+        return names_a_file(self.type)
+
+    @property
+    def draws_goals(self) -> bool:
+        """As far as can be said without running a user's file."""
+        return self.goal == "random" and not self.is_own
+
+    @property
+    def draws_points(self) -> bool:
+        return self.draws_goals or self.start == "random"
+
+    @property
+    def is_random(self) -> bool:
+        return self.is_own or "random" in (self.start, self.goal, self.orientation)
+
+    @property
+    def region(self) -> tuple[Point, Point]:
+        return self.region_low, self.region_high
+
+    @property
+    def start_region(self) -> tuple[Point, Point]:
+        return self.start_low or self.region_low, self.start_high or self.region_high
+
+    @property
+    def step_seconds(self) -> float:
+        return self.ticks_per_step * CONTROL_DT
+
+    @property
+    def step_length(self) -> float:
+        """Metres per axis that one step at action 1 covers."""
+        return self.max_speed * self.step_seconds
+
+    @field_validator("type")
+    @classmethod
+    def _known(cls, kind: str) -> str:
+        if kind != "reach" and not names_a_file(kind):
+            raise ValueError("should be 'reach', or a class in your own file, like mine.py:MyTask")
+        return kind
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for name, (low, high) in (("region", self.region), ("start", self.start_region)):
+            if low[2] > high[2] or any(low[axis] >= high[axis] for axis in range(self.dimensions)):
+                raise ValueError(f"{name}_low should be below {name}_high on every axis")
+        if self.control == "pose" and self.axes != "xyz":
+            raise ValueError("control: pose moves along all axes, so it needs axes: xyz")
+        if self.orientation and self.control == "tip":
+            raise ValueError("an orientation needs control: pose or joints, which can turn the tip")
+        return self

@@ -1,0 +1,198 @@
+"""One environment for every task, arm and control: a task's actions go through the filter."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
+from typing import Any, Self
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import ArrayLike
+
+from stess_ray.arms import Arm, Audit
+from stess_ray.arms.simulated import SimulatedArm
+from stess_ray.arrays import Array
+from stess_ray.config import ConfigError, ConfigSource, load_config
+from stess_ray.config.robot import Attachment
+from stess_ray.config.shapes import Obstacle
+from stess_ray.config.user_code import blaming
+from stess_ray.envs.controls import executed_action
+from stess_ray.envs.hindsight import GoalInterface
+from stess_ray.safety import SafetyFilter
+from stess_ray.safety.feasible_actions import feasible_actions
+from stess_ray.safety.plan_monitor import touched_while_braking
+from stess_ray.tasks import Task, make_task
+from stess_ray.tasks.loading import ClassLoader, reset_options
+from stess_ray.tasks.trial import observe, try_out
+from stess_ray.tasks.workspace import Workspace
+
+Info = dict[str, Any]
+
+
+class ArmEnv(gymnasium.Env[Any, Array]):
+    """An episode terminates on success or a contact, and is truncated after `task.max_steps`."""
+
+    def __init__(
+        self,
+        config: ConfigSource = "cylinders",
+        overrides: Sequence[str] = (),
+        trace: bool = False,
+        goal_dict: bool = False,
+        open_arm: Callable[[SafetyFilter], Arm] = lambda safety: SimulatedArm(safety.config),
+    ) -> None:
+        self.config = load_config(config, overrides)
+        self._class_loader = ClassLoader(self.config)
+        self.safety = SafetyFilter(self.config)
+        self.control_dt, self.max_steps = self.safety.control_dt, self.config.task.max_steps
+        self.action_space = spaces.Box(-1, 1, self.safety.action_scale.shape, np.float32)
+        self.task = self._make_task(Workspace(self.safety))
+        self.traits = try_out(self.task, self.config, len(self.safety.action_scale))
+        self._size, self._trace = len(self.traits.scaling.centre), trace
+        self._options, self._steps = ["start", *reset_options(self.task)], -1
+
+        low, high = self.task.bounds() or np.full((2, self._size), [[-np.inf], [np.inf]])
+        self.observation_space = rows = spaces.Box(low.astype(np.float32), high.astype(np.float32))
+        self._goals = GoalInterface(self.task, rows, self.action_space) if goal_dict else None
+        if self._goals:  # Stable-Baselines3 expects the Dict form of whatever has these
+            self.observation_space = self._goals.space
+            self.compute_reward = self._goals.compute_reward
+            self.compute_terminated = self._goals.compute_terminated
+        self.arm = open_arm(self.safety)
+
+    def __copy__(self) -> Self:
+        """Two environments cannot share one arm."""
+        return deepcopy(self)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, Info]:
+        """`options` may give the tip's `start`, and whatever the task's own reset takes."""
+        super().reset(seed=seed)
+        options, task, rng = dict(options or {}), self.task, self.np_random
+        for unknown in options.keys() - self._options:
+            known = " and ".join(self._options)
+            raise ValueError(f"unknown option {unknown!r}; the options are {known}")
+        with blaming(self.config.sources.task, "task.type"):
+            wanted = options.pop("start", None)
+            start = task.start(rng) if wanted is None else task.workspace.start(rng, wanted)
+            if self.config.task.is_own:
+                task.workspace.require_free(start := self.safety.world.as_joints(start))
+            positions = self.arm.move_to(start)
+            self.safety.reset()
+            self._state = self.safety.world.arm_state(self.arm.q, self.arm.dq)
+            task.reset(self._state, rng, **options)
+            observation, self._steps = observe(task, self._state, self._size), 0
+        return self._shaped(observation), self._info(self.arm.audit(), positions)
+
+    def step(self, action: ArrayLike) -> tuple[Any, float, bool, bool, Info]:
+        if self._steps < 0:
+            raise gymnasium.error.ResetNeeded("call reset before step")
+        settings, arm, action = self.config.task, self.arm, np.array(action, dtype=np.float64)
+        positions, blocked_by, status = self._drive(action)
+        self._steps += 1
+
+        # A step that was taken more slowly looks to the task like any other.
+        before, audit, stretch = self._state, arm.audit(), len(positions) / settings.ticks_per_step
+        self._state = self.safety.world.arm_state(arm.q, arm.dq * stretch)
+        reward, success, observation = self._judge(action)
+        if contact := audit.contacts > 0:
+            reward, success = -settings.contact_penalty, False
+        info = self._info(audit, positions) | {
+            "is_success": success,
+            "executed_action": executed_action(settings, self.safety.model, before, self._state),
+            "blocked_by": blocked_by,
+            "status": status,
+        }
+        terminated = success or contact
+        truncated = self._steps >= self.max_steps and not terminated
+        return self._shaped(observation), reward, terminated, truncated, info
+
+    def feasible_actions(self) -> tuple[Array, Array]:
+        """(A, b): the higher tasks now leave the actions u with A u <= b unchanged."""
+        return feasible_actions(self.safety, self.arm.q, self.arm.dq)
+
+    def add_obstacle(
+        self, obstacle: Obstacle | Mapping[str, Any], velocity: ArrayLike = (0, 0, 0)
+    ) -> str:
+        """Add an obstacle to the filter and the arm's world. Returns its name."""
+        added = self.safety.add_obstacle(obstacle, velocity)
+        self.arm.place_obstacle(str(added.name), added, velocity)
+        return str(added.name)
+
+    def move_obstacle(
+        self,
+        name: str,
+        position: ArrayLike | None = None,
+        quat_xyzw: ArrayLike | None = None,
+        velocity: ArrayLike = (0, 0, 0),
+    ) -> None:
+        """Place an obstacle. From there it moves at `velocity` until it is placed again."""
+        moved = self.safety.move_obstacle(name, position, quat_xyzw, velocity)
+        self.arm.place_obstacle(name, moved, velocity)
+
+    def remove_obstacle(self, name: str) -> None:
+        self.safety.remove_obstacle(name)
+        self.arm.remove_obstacle(name)
+
+    def attach(self, attachment: Attachment | Mapping[str, Any]) -> str:
+        """Fix a shape to a link. Returns its name. Raises if the arm could not keep it clear."""
+        name = self.safety.attach(attachment)
+        if body := touched_while_braking(self.safety.world, name, self.arm.q, self.arm.dq):
+            self.safety.detach(name)
+            raise ValueError(f"{name!r} would touch {body!r} here, or before the arm could stop")
+        self.arm.set_model(self.safety.model)
+        return name
+
+    def detach(self, name: str) -> None:
+        self.safety.detach(name)
+        self.arm.set_model(self.safety.model)
+
+    def close(self) -> None:
+        self.arm.close()
+
+    def _make_task(self, workspace: Workspace) -> Task:
+        return make_task(self.config, workspace)
+
+    def _drive(self, action: Array) -> tuple[list[Array], tuple[str, ...], str]:
+        """One step's ticks: the joints after each, the tasks that blocked, and the status."""
+        arm, blocked_by, positions, status = self.arm, dict[str, None](), [], "ok"
+        action, ticks = arm.begin_step(action, self.config.task.ticks_per_step)
+        for _ in range(ticks):
+            q, dq = arm.next_state()
+            command = self.safety.step(q, dq, action)
+            arm.apply(command.ddq)
+            positions.append(arm.q)
+            for name in command.blocked_by:
+                blocked_by[name] = None
+            if command.status != "ok":
+                status = command.status
+        return positions, tuple(blocked_by), status
+
+    def _judge(self, action: Array) -> tuple[float, bool, Array]:
+        """On the rounded observation, so that hindsight finds the same."""
+        task = self.task
+        with blaming(self.config.sources.task, "task.type"):
+            observation = observe(task, self._state, self._size)
+            taken = np.fmin(np.fmax(action, -1), 1) * np.isfinite(action).all()
+            reward = float(task.reward(observation, taken))
+            success = bool(task.success(observation))
+        if not math.isfinite(reward):
+            raise ConfigError(f"task.type: the reward is {reward} for {observation.tolist()}")
+        return reward, success, observation
+
+    def _shaped(self, row: Array) -> Any:
+        return self._goals.as_dict(row) if self._goals else row
+
+    def _info(self, audit: Audit, positions: list[Array]) -> Info:
+        info = {
+            "tip": self._state.tip.copy(),
+            "contacts": audit.contacts,
+            "clearance": audit.clearance,
+            "nearest": audit.between,
+        }
+        if self.task.target is not None:
+            info["goal"] = np.array(self.task.target, dtype=float)
+        if self._trace:
+            info["q"] = np.array(positions)
+        return info

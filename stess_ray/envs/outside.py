@@ -1,0 +1,64 @@
+"""The environments that `gymnasium` names, with each observation as one row."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import Box, Dict
+from gymnasium.wrappers import TransformObservation
+
+from stess_ray.config import Config, ConfigError
+from stess_ray.config.user_code import open_gymnasium
+from stess_ray.tasks.goal_envs import as_row, goal_slices, has_goals
+from stess_ray.tasks.inputs import Scaling, from_bounds, from_samples
+
+_SAMPLED_EPISODES, _SAMPLED_STEPS = 30, 10
+
+
+def make_outside_env(config: Config, render_mode: str | None) -> gymnasium.Env[Any, Any]:
+    name, source = str(config.gymnasium), config.sources.gymnasium
+    env = open_gymnasium(name, source)
+    if render_mode:  # asked first, as an environment without render modes need not take the word
+        modes = env.metadata.get("render_modes", [])
+        env.close()
+        if render_mode.removesuffix("_list") not in modes:
+            raise ConfigError(f"gymnasium: {name} cannot draw itself in this way")
+        env = open_gymnasium(name, source, render_mode=render_mode)
+    observed, actions = env.observation_space, env.action_space
+    parts: Any = observed.values() if isinstance(observed, Dict) else [observed]
+    flat = all(isinstance(space, Box) and len(space.shape) == 1 for space in (*parts, actions))
+    if not (flat and actions.is_bounded() and env.spec and env.spec.max_episode_steps):  # type: ignore[attr-defined]
+        raise ConfigError(
+            f"gymnasium: {name} needs flat Box spaces (or a Dict of them to observe), bounded "
+            "actions and a time limit, which a class sets as `max_episode_steps`"
+        )
+    if not (has_goals(observed) and env.has_wrapper_attr("compute_reward")):
+        for key, needs_goals in (
+            ("hindsight", config.replay.hindsight),
+            ("reward", config.replay.reward != "task"),
+        ):
+            if needs_goals:
+                raise ConfigError(f"replay.{key}: needs goals and compute_reward, unlike {name}")
+    if not isinstance(observed, Dict):
+        return env
+    low, high = (
+        as_row({k: getattr(v, end) for k, v in observed.items()}) for end in ("low", "high")
+    )
+    return TransformObservation(env, as_row, Box(low, high))
+
+
+def outside_scaling(env: gymnasium.Env[Any, Any]) -> Scaling:
+    """The bounds of goal environments are mostly far too wide, so those are sampled."""
+    rows: Any = env.observation_space
+    if not (isinstance(env, TransformObservation) and has_goals(env.env.observation_space)):
+        return from_bounds(rows.low, rows.high)
+    env.action_space.seed(0)
+    samples = []
+    for seed in range(_SAMPLED_EPISODES):
+        samples.append(env.reset(seed=seed)[0])
+        for _ in range(_SAMPLED_STEPS):
+            observation, _, terminated, truncated, _ = env.step(env.action_space.sample())
+            samples.append(observation)
+            if terminated or truncated:
+                break
+    return from_samples(np.array(samples), *goal_slices(env.env.observation_space))

@@ -1,0 +1,102 @@
+"""Builds a model from an arm's description, its tool and its attachments."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from stess_ray.arrays import Array
+from stess_ray.config import Config
+from stess_ray.config.catalog import catalog
+from stess_ray.config.chain import find_chain, shipped_description
+from stess_ray.config.description import Description, Joint, Visual
+from stess_ray.config.robot import Robot
+from stess_ray.config.schema import Source
+from stess_ray.poses import pose_at, rotation_matrix, transformed, turned_by
+from stess_ray.robots.model import Frame, Part, RobotModel
+from stess_ray.robots.solids import Solid, enclosing_points, place, swept
+
+
+def load_model(config: Config) -> RobotModel:
+    return build_model(config.robot, config.sources.robot)
+
+
+@lru_cache(16)
+def build_model(robot: Robot, source: Source | None) -> RobotModel:
+    chain = find_chain(robot, source)
+    tree = _Tree(chain.joints)
+    tree.add(chain.description, chain.description.root, Frame(0, np.eye(4)), None)
+    tip = tree.frames[chain.tip_link]
+    if robot.tool:
+        tool = catalog().tools[robot.tool]
+        description, tree.one_hull = shipped_description(tool.urdf), tool.one_hull
+        tree.add(description, description.root, tip, tree.nearest_part[chain.tip_link])
+        tip = tree.frames["tip"]
+    frames = tree.frames | {"tip": Frame(tip.link, tip.pose @ pose_at(robot.tip.offset))}
+    for index, attachment in enumerate(robot.attached):
+        link, pose = frames[attachment.link]
+        name = attachment.name or f"attached{index}"
+        tree.parts.append(Part(name, link, (place(attachment, pose),)))
+    base = pose_at(robot.base_position, turned_by(np.array([0, 0, robot.base_yaw])))
+    return RobotModel(robot, source, chain, base, np.array(tree.mounts), frames, tuple(tree.parts))
+
+
+class _Tree:
+    """Walks descriptions from the base outward."""
+
+    def __init__(self, moving: Sequence[Joint]) -> None:
+        self._moving = moving
+        self.one_hull: Sequence[str] = ()
+        self.mounts: list[Array] = []
+        self.frames: dict[str, Frame] = {}
+        self.parts: list[Part] = []
+        self.nearest_part: dict[str, int | None] = {}
+
+    def add(self, description: Description, name: str, frame: Frame, joined_to: int | None) -> None:
+        link = description.links[name]
+        if link.shapes:
+            solids = tuple(place(shape, frame.pose) for shape in link.shapes)
+            visuals = tuple((one.file, frame.pose @ _origin(one)) for one in link.visuals)
+            part = Part(name, frame.link, solids, joined_to, visuals, name in self.one_hull)
+            joined_to = len(self.parts)
+            self.parts.append(part)
+        self.frames[name], self.nearest_part[name] = frame, joined_to
+        for joint in description.joints_from[name]:
+            pose = frame.pose @ _origin(joint)
+            if joint.type == "fixed":
+                self.add(description, joint.child, Frame(frame.link, pose), joined_to)
+            elif joint in self._moving:
+                self.mounts.append(pose @ _z_onto(joint.axis))
+                child = Frame(frame.link + 1, _z_onto(joint.axis).T)
+                self.add(description, joint.child, child, joined_to)
+            else:
+                self.parts += [
+                    Part(loose, frame.link, (transformed(frame.pose, points),), joined_to)
+                    for loose, points in _anywhere(description, joint)
+                ]
+
+
+def _anywhere(description: Description, joint: Joint) -> Iterator[tuple[str, Array]]:
+    """For a joint that we do not drive: hulls of the links behind it, wherever they may be."""
+    solids: list[Solid] = [place(s, np.eye(4)) for s in description.links[joint.child].shapes]
+    behind = [(joint.child, np.vstack([*map(enclosing_points, solids)]))] if solids else []
+    for further in description.joints_from[joint.child]:
+        behind += _anywhere(description, further)
+    turn, bounds = _z_onto(joint.axis), joint.bounds or (-math.pi, math.pi)
+    for name, points in behind:
+        if joint.type != "fixed":
+            about_z = transformed(turn.T, points)
+            points = transformed(turn, swept(about_z, joint.type == "prismatic", *bounds))
+        yield name, transformed(_origin(joint), points)
+
+
+def _origin(element: Joint | Visual) -> Array:
+    return pose_at(element.position, rotation_matrix(element.quat_xyzw))
+
+
+def _z_onto(axis: Sequence[float]) -> Array:
+    x, y, z = axis
+    across = math.hypot(x, y)
+    about = np.array([-y, x, 0]) / across if across else np.array([1.0, 0, 0])
+    return pose_at(rotation=turned_by(about * math.atan2(across, z)))

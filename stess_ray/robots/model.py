@@ -1,0 +1,115 @@
+"""An arm as the filter, the simulator and the pictures share it. Metres, seconds and radians.
+
+Link 0 is fixed. Joint j moves link j + 1 about or along that link's z, whatever axis the URDF
+gave it, and the URDF's own links are `frames` on those.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stess_ray.arrays import Array
+from stess_ray.config.chain import Chain
+from stess_ray.config.robot import Robot
+from stess_ray.config.schema import Source
+from stess_ray.poses import joint_motion
+from stess_ray.robots.solids import Solid, enclosing_points
+
+
+class Frame(NamedTuple):
+    link: int
+    pose: Array
+    """In that link's frame."""
+
+
+class Part(NamedTuple):
+    """A URDF's link that has shapes, or an attachment."""
+
+    name: str
+    link: int
+    solids: tuple[Solid, ...]
+    joined_to: int | None = None
+    """The nearest part on the way to the base. An attachment has none."""
+    visuals: tuple[tuple[str, Array], ...] = ()
+    """Mesh files with their poses."""
+    one_hull: bool = False
+    """Whether the filter wraps all its solids in one."""
+
+    def enclosing_points(self) -> Array:
+        return np.vstack([enclosing_points(solid) for solid in self.solids])
+
+
+@dataclass(frozen=True, eq=False)
+class RobotModel:
+    settings: Robot
+    source: Source | None
+    chain: Chain
+    base: Array
+    """Link 0 in the world."""
+    mounts: Array
+    """Each link in the frame of the one before it, with its joint at 0."""
+    frames: dict[str, Frame]
+    parts: tuple[Part, ...]
+    """The attachments come last."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from stess_ray.robots.loading import build_model
+
+        return build_model, (self.settings, self.source)
+
+    @property
+    def joints(self) -> int:
+        return len(self.mounts)
+
+    @cached_property
+    def slides(self) -> Array:
+        return np.array([joint.type == "prismatic" for joint in self.chain.joints])
+
+    @cached_property
+    def reach(self) -> float:
+        """Neither the tip nor any part gets farther from the base."""
+        tip = self.frames["tip"]
+        ends = [(tip.link, tip.pose[None, :3, 3])]
+        ends += [(part.link, part.enclosing_points()) for part in self.parts]
+        return float(max(self._farthest(0, link, points) for link, points in ends))
+
+    def link_poses(self, q: ArrayLike) -> Array:
+        """In the world, from link 0 on."""
+        poses = [self.base]
+        for mount, slides, position in zip(self.mounts, self.slides, np.asarray(q), strict=True):
+            poses.append(poses[-1] @ mount @ joint_motion(slides, position))
+        return np.array(poses)
+
+    def levers(self, link: int, points: Array) -> Array:
+        """For each joint, a bound on |dp / dq| over points of the link, which holds in any pose."""
+        levers = np.zeros(self.joints)
+        for joint in range(link):
+            if self.slides[joint]:
+                levers[joint] = 1
+            elif joint + 1 == link:
+                levers[joint] = np.linalg.norm(points[:, :2], axis=1).max()
+            else:
+                levers[joint] = self._farthest(joint + 1, link, points)
+        return levers
+
+    def speed_limits(self, q: Array, dq: Array) -> Array:
+        """In the direction in which each joint moves. Some arms must slow down near their stops."""
+        lower, upper, slope, offset = self.slowdown
+        room = np.maximum(np.where(dq > 0, upper - q, q - lower), 0)
+        return np.clip(np.sqrt(slope * room) - offset, 0, self.chain.max_velocity)
+
+    @property
+    def slowdown(self) -> Array:
+        """Rows of lower stops, upper stops, slopes and offsets. Most arms have infinite stops."""
+        if (rule := self.chain.shipped.slowdown) is None:
+            return np.tile([[-np.inf], [np.inf], [1], [0]], self.joints)
+        return np.array([rule.lower, rule.upper, rule.slope, rule.offset])[:, : self.joints]
+
+    def _farthest(self, first: int, link: int, points: Array) -> float:
+        """From the origin of the link `first`."""
+        strokes = np.where(self.slides, np.maximum(-self.chain.lower, self.chain.upper), 0)
+        spans = np.linalg.norm(self.mounts[:, :3, 3], axis=1) + strokes
+        return spans[first:link].sum() + np.linalg.norm(points, axis=1).max()
