@@ -20,7 +20,7 @@ from stess_ray.exchange import Columns, Episode
 from stess_ray.experiments.training import train
 from stess_ray.replay import Replay
 from stess_ray.runtime.distributed.cluster import connect
-from stess_ray.runtime.shared import BATCHES_PER_CALL, make_learner
+from stess_ray.runtime.shared import BATCHES_PER_CALL, start_learner
 
 SECONDS, CORES = 6, os.sched_getaffinity(0)
 ENDLESS = ["seed=1000", "train={steps: 1000000000, eval_every: 1000000000}", "learner.device=cpu"]
@@ -61,7 +61,7 @@ def bare_update_rate():
     """In one process, with nothing but updates: the batches are sampled beforehand."""
     config = load_config("cylinders", ENDLESS)
     spaces = spaces_of(config)
-    learner, replay = make_learner(config, spaces, {}), Replay(config, spaces)
+    learner, replay = start_learner(config, spaces, {}), Replay(config, spaces)
     replay.add(np.random.default_rng(1000).uniform(0, 0.1, (1000, Columns(spaces).width)))
     batches, began = replay.sample(BATCHES_PER_CALL), time.perf_counter()
     while time.perf_counter() - began < SECONDS / 2:
@@ -96,7 +96,7 @@ def intake_rates(chunk_sizes, senders=2):
         from stess_ray.runtime.distributed.acting import HubClient
         from stess_ray.runtime.distributed.hub import Hub
         from stess_ray.runtime.distributed.link import Link
-        from stess_ray.runtime.distributed.messages import Collected, Job, Offer
+        from stess_ray.runtime.distributed.messages import Collected, Job, LearnerSnapshot
 
         @ray.remote(num_cpus=0)
         def send(size):
@@ -108,9 +108,11 @@ def intake_rates(chunk_sizes, senders=2):
 
         job = Job("intake", config.model_dump(mode="json"), spaces)
         hub = ray.remote(Hub).options(name="intake", num_cpus=0).remote(job)
-        learner = make_learner(config, spaces, {})
+        learner = start_learner(config, spaces, {})
         ray.get(hub.open.remote({}, 0, 0, {}))
-        ray.get(hub.attach.remote("idle", Offer(learner.weights(), None, learner.state())))
+        ray.get(
+            hub.attach.remote("idle", LearnerSnapshot(learner.weights(), None, learner.state()))
+        )
         rates = []
         for size in (max(chunk_sizes), *chunk_sizes):  # the first round starts the senders
             began, steps = time.perf_counter(), 0
@@ -118,7 +120,7 @@ def intake_rates(chunk_sizes, senders=2):
             while sending:
                 sending = ray.wait(sending, num_returns=len(sending), timeout=0)[1]
                 ended = time.perf_counter()
-                events = ray.get(hub.news.remote(False, False)).events
+                events = ray.get(hub.status.remote(False, False)).events
                 steps += sum(event.steps for event in events if isinstance(event, Collected))
             rates.append(steps / (ended - began))
         return rates[1:]

@@ -3,7 +3,7 @@
     python benchmarks/update.py [cpu|cuda] [--sizes]
 
 With --sizes it compares our own update on the CPU and on CUDA, over network sizes.
-It imports neither Ray nor PyBullet.
+It imports none of Ray, PyBullet, Numba and trimesh.
 """
 
 import copy
@@ -17,7 +17,7 @@ from torch import nn
 
 from stess_ray import load_config
 from stess_ray.exchange import Columns, Spaces
-from stess_ray.learner import Learner
+from stess_ray.learner.naf.learner import NafLearner
 
 ROUNDS, BATCHES, ACTIONS, OBSERVED = 21, 32, 2, 6
 SPACES = Spaces(-np.ones(ACTIONS), np.ones(ACTIONS), np.zeros(OBSERVED), np.eye(OBSERVED), 100)
@@ -99,7 +99,7 @@ def time_in_turns(learners, batch, rounds=ROUNDS):
 def beside_textbook(device, batch, ours="default", textbook="thesis"):
     """Seconds per update for each round, ours and the textbook's, each with a recipe's network."""
     learners = [
-        Learner(settings_for(ours, device, batch), SPACES, 0),
+        NafLearner(settings_for(ours, device, batch), SPACES, 0),
         Textbook(settings_for(textbook, device, batch)),
     ]
     return time_in_turns(learners, batch).T
@@ -109,7 +109,7 @@ def print_sizes():
     for width, batch in ((16, 32), (64, 64), (128, 128), (128, 512), (256, 256), (1024, 1024)):
         hidden = f"learner.hidden=[{width}, {width}]"
         both = [settings_for("default", device, batch, hidden) for device in ("cpu", "cuda")]
-        seconds = time_in_turns([Learner(one, SPACES, 0) for one in both], batch, rounds=5)
+        seconds = time_in_turns([NafLearner(one, SPACES, 0) for one in both], batch, rounds=5)
         cpu, cuda = np.median(seconds, axis=0) * 1e6
         print(f"2 x {width}, batch {batch}: CPU {cpu:.0f} us, CUDA {cuda:.0f} us")
 

@@ -1,8 +1,7 @@
 """What actors, replay, learner and run folders pass to each other. Only arrays and numbers."""
 
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -30,6 +29,20 @@ class Spaces(NamedTuple):
     """The network's input is (observation - centre) @ scaling."""
     max_steps: int
 
+    def mismatch(self, here: Self) -> str:
+        """In words, or empty. The centre and the scaling may be estimates, so they may differ."""
+        pairs: dict[str, tuple[Any, Any]] = {
+            "action_low": (self.action_low, here.action_low),
+            "action_high": (self.action_high, here.action_high),
+            "the observation's size": (len(self.centre), len(here.centre)),
+            "max_steps": (self.max_steps, here.max_steps),
+        }
+        return "; ".join(
+            f"{name} is {theirs} there and {ours} here"
+            for name, (theirs, ours) in pairs.items()
+            if not np.array_equal(theirs, ours)
+        )
+
 
 class Columns:
     """Where the parts of a transition stand in its row of float32."""
@@ -45,26 +58,13 @@ class Columns:
 
 
 class Weights(NamedTuple):
-    """A snapshot of the network, with the input scaling folded into its first layer."""
+    """A snapshot of what acts. Only its algorithm, in `stess_ray.learner`, looks into `parts`."""
 
+    algorithm: str
     version: int
     """The number of updates that made it."""
-    flat: Array
-    """For each layer, its matrix (inputs by outputs) and then its bias."""
-    sizes: tuple[int, ...]
-    """The last layer gives V, mu, log(L's diagonal - min_diagonal), and L below it by rows."""
-    activation: str
-    squash_mu: bool
-    min_diagonal: float
-
-    def layers(self) -> list[tuple[Array, Array]]:
-        """Each layer's matrix and bias."""
-        layers, rest = [], self.flat
-        for inputs, outputs in pairwise(self.sizes):
-            size = inputs * outputs
-            layers.append((rest[:size].reshape(inputs, outputs), rest[size : size + outputs]))
-            rest = rest[size + outputs :]
-        return layers
+    parts: dict[str, Any]
+    """Each is an array with at least one axis, a number, a truth value or a text."""
 
 
 class ReplaySink(Protocol):

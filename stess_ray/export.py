@@ -5,9 +5,8 @@ import onnx
 import onnxruntime
 from onnx import helper, numpy_helper
 
-from stess_ray.arrays import Array
 from stess_ray.exchange import TrainingError
-from stess_ray.policy import Policy
+from stess_ray.policy import Operation, Policy
 
 CHECKED = 10_000
 _OPSET, _IR_VERSION = 13, 7  # from 2020, so that old runtimes load the model too
@@ -15,34 +14,22 @@ _TOLERANCE = 1e-3  # of half the action's range; float32 sums differ by their or
 
 
 def to_onnx(policy: Policy, description: str) -> bytes:
-    """The weights already hold the observation's scaling and any batch normalisation."""
     nodes: list[onnx.NodeProto] = []
     constants: list[onnx.TensorProto] = []
 
-    def apply(operator: str, *operands: Array | float) -> None:
+    scale = policy.to_environment
+    chain = *policy.operations(), Operation("Mul", (scale.half,)), Operation("Add", (scale.middle,))
+    for operator, operands in chain:
         inputs = [nodes[-1].output[0] if nodes else "observation"]
         for operand in operands:
             inputs.append(f"constant{len(constants)}")
             constants.append(numpy_helper.from_array(np.asarray(operand, np.float32), inputs[-1]))
         nodes.append(helper.make_node(operator, inputs, [f"{operator.lower()}{len(nodes)}"]))
-
-    low, high = policy.to_environment(np.array([[-1.0], [1.0]]))
-    *hidden, (head, head_bias) = policy.weights.layers()
-    for matrix, bias in hidden:
-        apply("Gemm", matrix, bias)
-        apply(policy.weights.activation.capitalize())
-    mu = slice(1, 1 + len(low))
-    apply("Gemm", head[:, mu], head_bias[mu])
-    if policy.weights.squash_mu:
-        apply("Tanh")
-    apply("Clip", -1, 1)  # after a tanh too: onnxruntime's can pass 1 by a rounding error
-    apply("Mul", (high - low) / 2)
-    apply("Add", (high + low) / 2)
     nodes[-1].output[0] = "action"
 
     observation, action = (
         helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["batch", size])
-        for name, size in (("observation", policy.weights.sizes[0]), ("action", len(low)))
+        for name, size in (("observation", policy.observation_size), ("action", len(scale.half)))
     )
     model = helper.make_model(
         helper.make_graph(nodes, "policy", [observation], [action], constants),
@@ -58,16 +45,14 @@ def to_onnx(policy: Policy, description: str) -> bytes:
 def compare(model: bytes, policy: Policy) -> float:
     """The largest difference between onnxruntime's actions and the policy's. Raises if large."""
     rng = np.random.default_rng(0)
-    scales = 10 ** rng.uniform(
-        -2, 0.5, (CHECKED, 1)
-    )  # large observations alone would all be clipped
-    observations = scales * rng.normal(size=(CHECKED, policy.weights.sizes[0]))
+    # Large observations alone would all give clipped actions.
+    scales = 10 ** rng.uniform(-2, 0.5, (CHECKED, 1))
+    observations = scales * rng.normal(size=(CHECKED, policy.observation_size))
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
     (actions,) = session.run(None, {"observation": observations.astype(np.float32)})
     differences = np.abs(actions - policy(observations))
-    low, high = policy.to_environment(np.array([[-1.0], [1.0]]))
-    if not (differences <= _TOLERANCE * (high - low) / 2).all():
+    if not (differences <= _TOLERANCE * policy.to_environment.half).all():
         raise TrainingError(f"the ONNX model's actions differ by up to {differences.max():.3g}")
     return float(differences.max())

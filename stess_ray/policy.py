@@ -1,4 +1,6 @@
-"""The NAF network in NumPy, for everything that only reads it."""
+"""What acts on a learner's weights. A policy needs only NumPy."""
+
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -6,49 +8,46 @@ from numpy.typing import ArrayLike
 from stess_ray.arrays import Array
 from stess_ray.exchange import Weights
 
-# A large L makes large errors, which can make it larger still. The presets stay below 2.
-MOST_LOG_DIAGONAL = 3.0
+
+class ActionScale:
+    """Maps an action in [-1, 1] to the environment's range."""
+
+    def __init__(self, low: Array, high: Array) -> None:
+        self.middle, self.half = (high + low) / 2, (high - low) / 2
+
+    def __call__(self, action: Array) -> Array:
+        return (self.middle + self.half * action).astype(np.float32)
 
 
-class Policy:
-    """Call it with an observation, or a batch, for the action in the environment's range."""
+class Operation(NamedTuple):
+    """An ONNX operator. Its inputs are the result of the one before it, then `constants`."""
 
-    def __init__(self, weights: Weights, action_low: Array, action_high: Array) -> None:
-        self.weights, self._size = weights, len(action_low)
-        self._middle, self._half = (action_high + action_low) / 2, (action_high - action_low) / 2
-        self._layers = weights.layers()
+    operator: str
+    constants: tuple[Array | float, ...] = ()
+
+
+class Policy(Protocol):
+    """Call it with an observation, or a batch, for the action in the environment's range.
+
+    An algorithm's policy inherits from this, for `__call__` and `noise_shape`.
+    """
+
+    weights: Weights
+    observation_size: int
+    to_environment: ActionScale
 
     def __call__(self, observation: ArrayLike) -> Array:
-        return self.to_environment(self.mu(observation))
+        return self.to_environment(self.action(observation))
 
-    def to_environment(self, action: Array) -> Array:
-        return (self._middle + self._half * action).astype(np.float32)
-
-    def mu(self, observation: ArrayLike) -> Array:
+    def action(self, observation: ArrayLike) -> Array:
         """The best action, in [-1, 1]."""
-        mu = self._head(observation)[..., 1 : 1 + self._size]
-        return np.tanh(mu) if self.weights.squash_mu else np.minimum(np.maximum(mu, -1), 1)
 
     def value(self, observation: ArrayLike) -> Array:
-        """V, in the reward that the learner saw (`replay.reward`)."""
-        return self._head(observation)[..., 0]
+        """The expected return, in the reward that the learner saw (`replay.reward`)."""
 
-    def cholesky(self, observation: ArrayLike) -> Array:
-        """L for one observation. The advantage's curvature is P = L L'."""
-        entries = self._head(observation)[1 + self._size :]
-        log_diagonal = np.minimum(entries[: self._size], MOST_LOG_DIAGONAL)
-        lower = np.diag(self.weights.min_diagonal + np.exp(log_diagonal, dtype=np.float64))
-        lower[np.tri(self._size, k=-1, dtype=bool)] = entries[self._size :]
-        return lower
+    def noise_shape(self, observation: ArrayLike) -> Array:
+        """A matrix S for one observation: S S' is large where the action matters little."""
+        return np.eye(len(self.to_environment.half))
 
-    def _head(self, observation: ArrayLike) -> Array:
-        signal = np.asarray(observation, dtype=np.float32)
-        if signal.shape[-1:] != self.weights.sizes[:1]:
-            raise ValueError(
-                f"expected {self.weights.sizes[0]} observed values, not {signal.shape}"
-            )
-        for matrix, bias in self._layers[:-1]:
-            signal = signal @ matrix + bias
-            signal = np.tanh(signal) if self.weights.activation == "tanh" else np.maximum(signal, 0)
-        matrix, bias = self._layers[-1]
-        return signal @ matrix + bias
+    def operations(self) -> list[Operation]:
+        """`action` for a batch, as a chain that can be exported."""

@@ -4,8 +4,9 @@ import pytest
 from stess_ray import load_config
 from stess_ray.actors.actor import Actor
 from stess_ray.actors.exploration import STRATEGIES
-from stess_ray.exchange import Columns, Spaces, Weights
-from stess_ray.policy import Policy
+from stess_ray.exchange import Columns, Spaces
+from stess_ray.learner import make_policy
+from stess_ray.learner.naf.policy import NafWeights
 from stess_ray.runtime.shared import WeightBoard
 
 SPACES = Spaces(-np.ones(2), np.ones(2), np.zeros(6), np.eye(6), 100)
@@ -14,7 +15,7 @@ COLUMNS = Columns(SPACES)
 
 def constant_weights(observed, *head):
     flat = np.concatenate([np.zeros(observed * len(head)), head], dtype=np.float32)
-    return Weights(0, flat, (observed, len(head)), "relu", False, 0)
+    return NafWeights(flat, np.array([observed, len(head)]), "relu", False, 0).packed(0)
 
 
 class Chunks(list):
@@ -41,7 +42,7 @@ def explore(env, strategy, head, episode=0, count=4000):
     settings = load_config("free", [noise, *drift]).exploration
     explorer = STRATEGIES[strategy](settings, env, np.random.default_rng(0))
     explorer.begin_episode(episode)
-    policy = Policy(constant_weights(6, *head), SPACES.action_low, SPACES.action_high)
+    policy = make_policy(constant_weights(6, *head), SPACES.action_low, SPACES.action_high)
     return np.array([explorer.act(policy, np.zeros(6)) for _ in range(count)]), explorer
 
 

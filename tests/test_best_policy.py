@@ -42,7 +42,7 @@ def test_the_best_policy_outlasts_a_relapse(relapsed):
     first = evaluated(relapsed.path, "--policy", "1")
     assert first["return_mean"] == pytest.approx(returns[1])
     by_name, by_number = (load_policy(relapsed.path, n) for n in (None, best["policy_episode"]))
-    assert (by_name.weights.flat == by_number.weights.flat).all()
+    assert (by_name.weights.parts["flat"] == by_number.weights.parts["flat"]).all()
 
 
 @pytest.mark.parametrize(("choice", "message"), [(999, "it has 0, 1, 2"), ("bets", "best, last")])
@@ -67,7 +67,8 @@ def test_an_old_run_hands_out_its_last_policy_and_finds_its_best(stored_run):
     assert load_policy(stored_run).weights.version == run.summary["updates"]
     best = int(run.evaluations["episode"][1 + run.evaluations["return_mean"][1:].argmax()])
     assert (
-        load_policy(stored_run, "best").weights.flat == load_policy(stored_run, best).weights.flat
+        load_policy(stored_run, "best").weights.parts["flat"]
+        == load_policy(stored_run, best).weights.parts["flat"]
     ).all()
 
 

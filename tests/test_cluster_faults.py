@@ -159,5 +159,5 @@ def test_what_cannot_work_is_an_error(network):
     job = Job(head, "pendulum", "ray.actors=1", "replay.reward_scale=1e38")
     run = job.end(status=1)
     assert "diverged" in job.process.output() and "Traceback" not in job.process.output()
-    assert np.isfinite(load_policy(run.path).weights.flat).all()
+    assert np.isfinite(load_policy(run.path).weights.parts["flat"]).all()
     assert np.isfinite(run.states.load()["learner"]["online"]).all()

@@ -33,7 +33,7 @@ def whole(tmp_path_factory):
 
 
 def weights(path):
-    return [load_policy(path, which).weights.flat.tobytes() for which in ("best", "last")]
+    return [load_policy(path, which).weights.parts["flat"].tobytes() for which in ("best", "last")]
 
 
 @pytest.mark.parametrize("kind", DAMAGE)

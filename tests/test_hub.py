@@ -7,14 +7,21 @@ import numpy as np
 from stess_ray import load_config
 from stess_ray.exchange import Columns, Episode, LearnerReport, Spaces, Weights
 from stess_ray.runtime.distributed.hub import Hub
-from stess_ray.runtime.distributed.messages import Chunk, Collected, Job, Offer, Sender, Surplus
+from stess_ray.runtime.distributed.messages import (
+    Chunk,
+    Collected,
+    Job,
+    LearnerSnapshot,
+    OverBudget,
+    Sender,
+)
 
 SPACES = Spaces(-np.ones(1), np.ones(1), np.zeros(3), np.eye(3), 200)
 
 
-def offer(updates):
-    weights = Weights(updates, np.zeros(12), (3, 3), "relu", False, 0)
-    return Offer(weights, LearnerReport(updates, 0, 0), {"updates": updates})
+def snapshot(updates):
+    weights = Weights("any", updates, {})
+    return LearnerSnapshot(weights, LearnerReport(updates, 0, 0), {"updates": updates})
 
 
 def chunk(first, steps, episode=None, sender="a"):
@@ -25,7 +32,7 @@ def chunk(first, steps, episode=None, sender="a"):
 async def open_hub(*overrides, start=None, env_steps=0, received=None):
     hub = Hub(Job("job", load_config("pendulum", overrides).model_dump(mode="json"), SPACES))
     await hub.open(start or {}, 0, env_steps, received or {})
-    await hub.attach("first", offer(0))
+    await hub.attach("first", snapshot(0))
     return hub
 
 
@@ -40,7 +47,7 @@ async def test_a_push_is_not_answered_until_the_learner_catches_up():
     await asyncio.sleep(0.05)
     assert not push.done()
     for version in (5, 4, 3):  # 272 are owed, 64 leave at a time, and 128 may stay
-        assert not push.done() and await hub.trade("first", offer(version))
+        assert not push.done() and await hub.next_batches("first", snapshot(version))
     assert (await push).weights.version == 5
 
 
@@ -49,17 +56,17 @@ async def test_a_repeated_chunk_counts_once_and_a_gap_is_counted():
     hub = await open_hub("learner.updates_per_step=0")
     for first in (0, 0, 10, 0, 10, 35):
         await hub.push(chunk(first, 10))
-    news = await hub.news(True, False)
-    collected = [(e.missed, e.steps) for e in news.events if isinstance(e, Collected)]
+    status = await hub.status(True, False)
+    collected = [(e.missed, e.steps) for e in status.events if isinstance(e, Collected)]
     assert collected == [(0, 10), (0, 10), (15, 10)]
-    assert news.parts["replay"]["rows"][:, 0].tolist() == [*range(20), *range(35, 45)]
+    assert status.parts["replay"]["rows"][:, 0].tolist() == [*range(20), *range(35, 45)]
 
     again = await open_hub(
-        "learner.updates_per_step=0", start=news.parts, env_steps=45, received={"a": 45}
+        "learner.updates_per_step=0", start=status.parts, env_steps=45, received={"a": 45}
     )
     await again.push(chunk(35, 10))
     await again.push(chunk(45, 1))
-    assert (await again.news(True, False)).parts["replay"]["stored"] == 31
+    assert (await again.status(True, False)).parts["replay"]["stored"] == 31
 
 
 @scenario
@@ -67,20 +74,23 @@ async def test_the_budget_is_exact_and_a_contact_beyond_it_is_still_reported():
     hub = await open_hub("learner.updates_per_step=0", "train.steps=25")
     assert (await hub.push(chunk(0, 20))).most_steps == 5
     assert (await hub.push(chunk(0, 20, Episode(contacts=1), "b"))).most_steps == 0
-    news = await hub.news(False, False)
-    assert news.settled and news.parts["replay"]["stored"] == 25
-    assert Surplus(Episode(contacts=1)) in news.events
+    status = await hub.status(False, False)
+    assert status.drained and status.parts["replay"]["stored"] == 25
+    assert OverBudget(Episode(contacts=1)) in status.events
 
 
 @scenario
 async def test_batches_that_a_dead_learner_took_are_owed_to_the_next():
     hub = await open_hub("learner.updates_per_step=1", "train.steps=200")
     await hub.push(chunk(0, 200))
-    assert len((await hub.trade("first", None))[0]) == 64
-    await hub.attach("second", offer(0))
-    assert await hub.trade("first", offer(64)) is None
-    assert [len((await hub.trade("second", None))[0]) for _ in range(2)] == [64, 8]
-    assert await hub.trade("second", None) is None and not (await hub.news(False, False)).settled
-    waiting = asyncio.create_task(hub.trade("second", offer(72)))
-    news = await hub.news(False, False)
-    assert news.settled and news.parts["learner"] == {"updates": 72} and not waiting.done()
+    assert len((await hub.next_batches("first", None))[0]) == 64
+    await hub.attach("second", snapshot(0))
+    assert await hub.next_batches("first", snapshot(64)) is None
+    assert [len((await hub.next_batches("second", None))[0]) for _ in range(2)] == [64, 8]
+    assert (
+        await hub.next_batches("second", None) is None
+        and not (await hub.status(False, False)).drained
+    )
+    waiting = asyncio.create_task(hub.next_batches("second", snapshot(72)))
+    status = await hub.status(False, False)
+    assert status.drained and status.parts["learner"] == {"updates": 72} and not waiting.done()

@@ -6,8 +6,8 @@ import torch
 
 from stess_ray import ConfigError, load_config
 from stess_ray.exchange import Columns, Spaces, TrainingError
-from stess_ray.learner import Learner
-from stess_ray.policy import Policy
+from stess_ray.learner import make_learner, make_policy
+from stess_ray.learner.device import to_tensor
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA GPU")
 devices = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
@@ -19,7 +19,7 @@ def make(observed, acted, *overrides, scaled=False):
     if scaled:
         centre, scaling = rng.normal(size=observed), rng.normal(size=(observed, 4))
     spaces = Spaces(-2 * np.ones(acted), 2 * np.ones(acted), centre, scaling, 100)
-    return Learner(load_config("pendulum", overrides).learner, spaces, 0), spaces
+    return make_learner(load_config("pendulum", overrides).learner, spaces, 0), spaces
 
 
 def random_batches(spaces, count, size=64):
@@ -51,9 +51,9 @@ def test_one_update_matches_a_case_worked_by_hand(device):
     #   dQ/dV = 1; dQ/dmu = L z = (8, 13), (-2, -3); dQ/dlog L11 = -4, -1; dQ/dlog L22 = -1, 0;
     #   dQ/dL21 = -4, 0.
     gradient = np.array([-17, -151, -245, 72.5, 18.5, 74])
-    assert learner._moments[0][-6:].cpu().numpy() == pytest.approx(0.1 * gradient, rel=1e-5)
+    assert learner.state()["first_moment"][-6:] == pytest.approx(0.1 * gradient, rel=1e-5)
     stepped = head - 0.01 * np.sign(gradient)  # Adam's first step
-    assert learner.weights().flat[-6:] == pytest.approx(stepped, abs=1e-6)
+    assert learner.weights().parts["flat"][-6:] == pytest.approx(stepped, abs=1e-6)
     followed = 0.25 * stepped + 0.75 * np.array([10, *head[1:]])  # 2.20
     assert learner.target.flat[-6:].cpu().numpy() == pytest.approx(followed, abs=1e-6)
 
@@ -65,29 +65,19 @@ def test_the_numpy_policy_matches_torch(device, recipe, acted):
     overrides = f"recipe={recipe}", f"learner.device={device}", "learner.policy_tau=1"
     learner, spaces = make(6, acted, *overrides, scaled=True)
     learner.step(random_batches(spaces, 30))
-    policy = Policy(learner.weights(), spaces.action_low, spaces.action_high)
+    policy = make_policy(learner.weights(), spaces.action_low, spaces.action_high)
 
     rng = np.random.default_rng(2)
     observations, actions = rng.normal(size=(50, 6)), rng.uniform(-1, 1, (50, acted))
-    inputs = learner._tensor((observations - spaces.centre) @ spaces.scaling).T
-    head = learner.online(inputs, training=False).detach().cpu().numpy().T
-    mu = np.tanh(head[:, 1 : 1 + acted]) if recipe == "thesis" else head[:, 1 : 1 + acted]
+    inputs = to_tensor(((observations - spaces.centre) @ spaces.scaling).T, learner.device)
+    with torch.no_grad():
+        found = learner.online.eval()(inputs, to_tensor(actions.T, learner.device))
+    q, mu = (part.cpu().numpy().T for part in found)
     np.testing.assert_allclose(policy(observations), 2 * mu.clip(-1, 1), atol=1e-4)
-    np.testing.assert_allclose(policy.value(observations), head[:, 0], atol=1e-4)
-    if recipe == "default":
-        q = (
-            learner.q_values(learner._tensor(head.T), learner._tensor(actions.T))[0]
-            .detach()
-            .cpu()
-            .numpy()
-        )
-        for observation, offset, value, found in zip(
-            observations, actions - mu, head[:, 0], q.T, strict=True
-        ):
-            lower = policy.cholesky(observation)
-            assert found[0] == pytest.approx(
-                value - offset @ lower @ lower.T @ offset / 2, abs=1e-3
-            )
+    shapes = np.array([policy.noise_shape(observation) for observation in observations])
+    curvatures, offsets = np.linalg.inv(shapes @ shapes.mT), actions - mu
+    advantages = -np.einsum("bi,bij,bj->b", offsets, curvatures, offsets) / 2
+    np.testing.assert_allclose(policy.value(observations) + advantages, q[:, 0], atol=1e-4)
 
 
 def test_the_target_follows_the_input_statistics():
@@ -101,10 +91,10 @@ def test_a_runaway_diagonal_stays_finite_and_is_pulled_back(device):
     learner, spaces = make(3, 1, f"learner.device={device}")
     for network in (learner.online, learner.target):
         network.flat[-1] = 50  # the bias of log L, whose square overflows
-    policy = Policy(learner.weights(), spaces.action_low, spaces.action_high)
-    assert policy.cholesky([0, 0, 0]) < 21
+    policy = make_policy(learner.weights(), spaces.action_low, spaces.action_high)
+    assert 1 / policy.noise_shape([0, 0, 0]) < 21
     assert np.isfinite(learner.step(random_batches(spaces, 5)).loss)
-    assert learner.weights().flat[-1] < 50
+    assert learner.weights().parts["flat"][-1] < 50
 
 
 def test_a_diverged_learner_gives_no_weights():
@@ -128,7 +118,7 @@ def test_the_cuda_graph_learns_what_the_cpu_does(recipe):
         learner, spaces = make(6, 3, *overrides, "learner.final_learning_rate=0.1", scaled=True)
         for part, batches in enumerate(np.split(random_batches(spaces, 12), 3)):
             learner.step(batches, part / 2)
-        return learner.weights().flat
+        return learner.weights().parts["flat"]
 
     assert np.abs(trained("cuda") - trained("cpu")).mean() < 1e-5
 
@@ -145,7 +135,7 @@ def test_a_restored_learner_goes_on_exactly(device, recipe):
     second.step(after)  # on CUDA, restoring must reach into the captured graph
     second.restore(state)
     assert second.step(after).updates == 10
-    assert second.weights().flat.tobytes() == first.weights().flat.tobytes()
+    assert second.weights().parts["flat"].tobytes() == first.weights().parts["flat"].tobytes()
 
 
 @devices
@@ -155,7 +145,9 @@ def test_starting_from_weights_gives_the_same_policy(device):
     )
     first.step(random_batches(spaces, 20))
     second.start_from(first.weights())
-    np.testing.assert_allclose(second.weights().flat, first.weights().flat, atol=1e-5)
+    np.testing.assert_allclose(
+        second.weights().parts["flat"], first.weights().parts["flat"], atol=1e-5
+    )
 
 
 def test_the_gradient_is_that_of_the_written_out_loss():
@@ -163,11 +155,12 @@ def test_the_gradient_is_that_of_the_written_out_loss():
     learner.online.flat.mul_(12)  # so that mu passes 1 for some rows
     columns, batch = Columns(spaces), random_batches(spaces, 1)
     rows = torch.tensor(batch[0].T)
-    ahead, _ = learner.q_values(learner.target(rows[columns.next_observation], False), None)
+    ahead, _ = learner.target(rows[columns.next_observation])
     targets = rows[columns.reward] + 0.99 * (1 - rows[columns.terminal]) * ahead
-    q, mu = learner.q_values(learner.online(rows[columns.observation], True), rows[columns.action])
+    q, mu = learner.online(rows[columns.observation], rows[columns.action])
     assert 0.1 < (mu.abs() > 1).float().mean() < 0.9
     loss = ((q - targets) ** 2).mean() + 0.7 * ((mu.abs() - 1).relu() ** 2).mean()
-    expected = torch.cat([g.ravel() for g in torch.autograd.grad(loss, learner.online.parameters)])
+    gradients = torch.autograd.grad(loss, list(learner.online.parameters()))
+    expected = torch.cat([part.ravel() for part in gradients])
     learner.step(batch)
     assert 10 * learner.state()["first_moment"] == pytest.approx(expected.numpy(), rel=1e-3)

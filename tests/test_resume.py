@@ -56,7 +56,9 @@ def outcome(path):
     return {
         "tables": json.dumps(tables, default=np.ndarray.tolist),
         "summary": run.summary | {"wall_s": 0, "checkpoints": 0, "resumes": 0},
-        "weights": [load_policy(path, which).weights.flat.tobytes() for which in ("last", "best")],
+        "weights": [
+            load_policy(path, which).weights.parts["flat"].tobytes() for which in ("last", "best")
+        ],
         "snapshots": [snapshot.name for snapshot in run.snapshots()],
         "curves": [[(e.step, e.tensor_proto) for e in events.Tensors(tag)] for tag in tags],
     }
@@ -191,8 +193,8 @@ def test_training_starts_from_the_weights_of_another_run(tmp_path):
     train(load_config(config, [start]), tmp_path / "b")
     first, second = (RunFolder(tmp_path / name).evaluations["return_mean"] for name in "ab")
     assert second[0] == pytest.approx(first[1:].max(), abs=0.1) != first[0]
-    assert load_policy(tmp_path / "b", 0).weights.flat == pytest.approx(
-        load_policy(tmp_path / "a").weights.flat, abs=1e-5
+    assert load_policy(tmp_path / "b", 0).weights.parts["flat"] == pytest.approx(
+        load_policy(tmp_path / "a").weights.parts["flat"], abs=1e-5
     )
     with pytest.raises(ConfigError, match=r"train.start_from: .* learner.hidden is"):
         train(load_config(config, [start, "learner.hidden=[8]"]), tmp_path / "c")

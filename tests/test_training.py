@@ -73,7 +73,7 @@ def test_a_seed_repeats_exactly(tmp_path, recipe):
             "learner.batch_size=99",
         ]
         train(load_config("pocket", [*short, f"recipe={recipe}", f"seed={seed}"]), tmp_path / name)
-        return load_policy(tmp_path / name).weights.flat.tobytes()
+        return load_policy(tmp_path / name).weights.parts["flat"].tobytes()
 
     assert weights("a", 1) == weights("b", 1) != weights("c", 2)
 

@@ -10,8 +10,7 @@ import numpy as np
 from rows.figures import rounded, show, show_ratio
 from stess_ray import load_config
 from stess_ray.actors.actor import Actor
-from stess_ray.learner import Learner
-from stess_ray.policy import Policy
+from stess_ray.learner import make_learner, make_policy
 from stess_ray.replay import Replay
 from stess_ray.runtime.shared import BATCHES_PER_CALL, WeightBoard
 
@@ -25,7 +24,8 @@ class Naf:
         config = load_config(preset, [f"seed={seed}"])
         self._actor = Actor(config, 0)
         spaces = self._actor.spaces
-        self._replay, self._learner = Replay(config, spaces), Learner(config.learner, spaces, seed)
+        self._replay = Replay(config, spaces)
+        self._learner = make_learner(config.learner, spaces, seed)
         self._board = WeightBoard(self._learner.weights())
         self._budget = config.train.steps or config.train.episodes * spaces.max_steps
         self._steps = self._episodes = 0
@@ -44,7 +44,7 @@ class Naf:
 
     def controller(self):
         spaces = self._actor.spaces
-        return Policy(self._board.latest, spaces.action_low, spaces.action_high)
+        return make_policy(self._board.latest, spaces.action_low, spaces.action_high)
 
 
 def timed(learner, steps):

@@ -13,7 +13,7 @@ from stess_ray.envs import make_env
 from stess_ray.envs.goals import GoalTask
 from stess_ray.envs.spaces import describe
 from stess_ray.exchange import Episode, Evaluation, Path, Weights
-from stess_ray.policy import Policy
+from stess_ray.learner import make_policy
 from stess_ray.seeds import Stream, generator
 
 _PATHS_KEPT = 4
@@ -40,7 +40,7 @@ class Evaluator:
         self._seeds = generator(seed, stream).integers(2**63, size=episodes).tolist()
 
     def evaluate(self, weights: Weights) -> Evaluation:
-        return self.run(Policy(weights, self.spaces.action_low, self.spaces.action_high))
+        return self.run(make_policy(weights, self.spaces.action_low, self.spaces.action_high))
 
     def straight_line(self) -> Evaluation | None:
         """The baseline that heads for the goal at full speed and lets the filter do the rest."""

@@ -12,7 +12,7 @@ from stess_ray.policy import Policy
 
 
 class Gaussian:
-    """Independent noise around mu. Its scale falls linearly with the episodes (thesis 5.2)."""
+    """Independent noise on the best action. Its scale falls linearly by episode (thesis 5.2)."""
 
     def __init__(
         self, settings: Exploration, env: gymnasium.Env[Any, Any], rng: np.random.Generator
@@ -27,10 +27,10 @@ class Gaussian:
         self.scale = settings.scale + done * (settings.final_scale - settings.scale)
 
     def act(self, policy: Policy, observation: Array) -> Array:
-        mu = policy.mu(observation)
-        return self.confine((mu + self.noise(policy, observation)).clip(-1, 1), mu)
+        best = policy.action(observation)
+        return self.confine((best + self.noise(policy, observation)).clip(-1, 1), best)
 
-    def confine(self, action: Array, mu: Array) -> Array:
+    def confine(self, action: Array, best: Array) -> Array:
         return action
 
     def noise(self, policy: Policy, observation: Array) -> Array:
@@ -54,29 +54,29 @@ class OrnsteinUhlenbeck(Gaussian):
 
 
 class Covariance(Gaussian):
-    """Noise shaped like P^-1: wide where the advantage is flat. `scale` sets its overall size."""
+    """Noise that is wide where the action matters little. `scale` sets its overall size."""
 
     def noise(self, policy: Policy, observation: Array) -> Array:
-        spread = np.linalg.inv(policy.cholesky(observation).T)
-        spread *= np.sqrt(self.size) / np.linalg.norm(spread)
+        shape = policy.noise_shape(observation)
+        spread = shape * (np.sqrt(self.size) / np.linalg.norm(shape))
         return spread @ super().noise(policy, observation)
 
 
 class Constrained(Gaussian):
     """Explores only where the higher tasks leave room, and learns from what the filter did (7.3).
 
-    The noisy action is projected so that it presses no harder on any task than mu does. When the
-    filter changes an action, the executed one is stored half of the time: it has the same outcome,
-    and the other half keeps the value of the blocked action known.
+    The noisy action is projected so that it presses no harder on any task than the best one does.
+    When the filter changes an action, the executed one is stored half of the time: it has the same
+    outcome, and the other half keeps the value of the blocked action known.
     """
 
     _solver = hiqp.make_backend("daqp")
 
-    def confine(self, action: Array, mu: Array) -> Array:
+    def confine(self, action: Array, best: Array) -> Array:
         if not hasattr(self.env.unwrapped, "open_actions"):
             return action
         normals, room = self.env.unwrapped.open_actions()
-        room = np.maximum(room, normals @ mu + 1e-9)
+        room = np.maximum(room, normals @ best + 1e-9)
         if (normals @ action <= room).all():
             return action
         upper = np.concatenate([np.ones(self.size), room])

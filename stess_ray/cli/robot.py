@@ -14,7 +14,7 @@ from stess_ray.cli.common import ConfigArgument, Overrides, configuration, conso
 from stess_ray.cli.training import (
     AddressOption,
     JobOption,
-    print_visit,
+    print_guest_summary,
     run_training,
     unused_folder,
 )
@@ -91,7 +91,7 @@ def join(
     with configuration(source, overrides) as config, _open_arm(config, confirm) as env:
         from stess_ray.experiments.joining import join_job
 
-        print_visit(join_job(config, address, job, label, env, env.stop))
+        print_guest_summary(join_job(config, address, job, label, env, env.stop))
 
 
 @robot.command()

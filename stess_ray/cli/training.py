@@ -30,7 +30,7 @@ from stess_ray.config.unused import refuse_overrides
 
 if TYPE_CHECKING:
     from stess_ray.runs.summary import Summary
-    from stess_ray.runtime.distributed.guest import Visit
+    from stess_ray.runtime.distributed.guest import GuestSummary
 
 _LOG_SECONDS = 30
 
@@ -113,7 +113,7 @@ def join(
 
     label = label or f"{socket.gethostname()[:50]}-{os.getpid()}"
     with configuration(source, overrides) as config:
-        print_visit(join_job(config, address, job, label))
+        print_guest_summary(join_job(config, address, job, label))
 
 
 def _refuse_unread(config: Config, overrides: list[str] | None) -> None:
@@ -123,11 +123,12 @@ def _refuse_unread(config: Config, overrides: list[str] | None) -> None:
         refuse_overrides(overrides or (), keys, "without ray.actors or ray.job")
 
 
-def print_visit(visit: Visit) -> None:
+def print_guest_summary(summary: GuestSummary) -> None:
     """Exits with 130 after an interrupt."""
-    ending = "Left the job" if visit.interrupted else "The job has ended"
-    console.print(f"{ending}. This actor sent {visit.episodes} episodes and {visit.steps} steps.")
-    if visit.interrupted:
+    ending = "Left the job" if summary.interrupted else "The job has ended"
+    sent = f"{summary.episodes} episodes and {summary.steps} steps"
+    console.print(f"{ending}. This actor sent {sent}.")
+    if summary.interrupted:
         raise typer.Exit(130)
 
 

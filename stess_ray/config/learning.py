@@ -1,5 +1,6 @@
 """The sections that a recipe fills."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Annotated, Literal
 
@@ -11,6 +12,7 @@ Input = Literal["tip", "goal", "offset", "velocity", "joints"]
 
 
 class Learner(Section):
+    algorithm: Literal["naf"] = "naf"
     device: Literal["auto", "cpu", "cuda"] = "auto"
     hidden: Annotated[tuple[Annotated[Count, Field(le=8192)], ...], Field(min_length=1)]
     activation: Literal["relu", "tanh"]
@@ -33,6 +35,11 @@ class Learner(Section):
         """Below this much work per update, launching kernels costs more than a GPU saves."""
         work = self.batch_size * sum(a * b for a, b in pairwise(self.hidden))
         return self.device == "cuda" or (self.device == "auto" and work >= 10**8)
+
+    def without_effect(self) -> Iterator[tuple[str, str, str]]:
+        """Each key that these settings leave unused, the key that is why, and that in words."""
+        if self.squash_mu and self.mu_penalty:
+            yield "learner.mu_penalty", "learner.squash_mu", "with learner.squash_mu"
 
 
 class Replay(Section):

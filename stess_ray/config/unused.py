@@ -45,8 +45,7 @@ def _without_effect(config: Config) -> Iterator[tuple[str, str, str]]:
         reason = f"with exploration.strategy={strategy}, only with ou"
         for key in ("theta", "sigma"):
             yield f"exploration.{key}", "exploration.strategy", reason
-    if config.learner.squash_mu and config.learner.mu_penalty:
-        yield "learner.mu_penalty", "learner.squash_mu", "with learner.squash_mu"
+    yield from config.learner.without_effect()
     for name, task in config.filter.tasks.items():
         if isinstance(task, Projection) and task.onto == "point":
             yield f"filter.tasks.{name}.direction", f"filter.tasks.{name}.onto", "onto a point"

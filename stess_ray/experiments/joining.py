@@ -13,7 +13,7 @@ from stess_ray.runtime.distributed.cluster import connect
 from stess_ray.signals import stop_requests
 
 if TYPE_CHECKING:
-    from stess_ray.runtime.distributed.guest import Visit
+    from stess_ray.runtime.distributed.guest import GuestSummary
 
 
 def join_job(
@@ -23,7 +23,7 @@ def join_job(
     label: str,
     env: gymnasium.Env[Any, Any] | None = None,
     on_stop: Callable[[], None] | None = None,
-) -> Visit:
+) -> GuestSummary:
     """Act until the job ends, or until Ctrl-C or SIGTERM. `label` names this actor's curves."""
     if not re.fullmatch(r"[\w.-]{1,64}", label):
         raise ConfigError(f"--label: {label!r} should be up to 64 letters, digits, or . _ -")

@@ -4,12 +4,10 @@ from stess_ray.config import Config, ConfigError
 from stess_ray.config.comparison import differences
 from stess_ray.exchange import Weights
 from stess_ray.experiments.policies import choose_policy
+from stess_ray.learner import ALGORITHMS
 from stess_ray.runs.folder import RunFolder
 
-_NETWORK_KEYS = (
-    *("gymnasium", "task.axes", "learner.inputs", "learner.hidden", "learner.activation"),
-    *("learner.squash_mu", "learner.min_diagonal", "learner.batch_norm"),
-)
+_SHARED_KEYS = ("gymnasium", "task.axes", "learner.algorithm", "learner.inputs")
 
 
 def original_weights(config: Config) -> Weights | None:
@@ -17,10 +15,9 @@ def original_weights(config: Config) -> Weights | None:
         return None
     try:
         run = RunFolder.open(config.train.start_from)
-        if found := differences(run.config, config, within=_NETWORK_KEYS):
+        keys = *_SHARED_KEYS, *ALGORITHMS[config.learner.algorithm].network_keys
+        if found := differences(run.config, config, within=keys):
             raise ConfigError(f"{run.path} has another network: {found}")
-        if config.learner.batch_norm:
-            raise ConfigError("a saved policy does not hold what learner.batch_norm needs")
         return choose_policy(run).weights
     except ConfigError as error:
         raise ConfigError(f"train.start_from: {error}") from None

@@ -3,10 +3,12 @@
 import logging
 from contextlib import closing
 
-from stess_ray.config import ConfigError
-from stess_ray.exchange import State
+from stess_ray.config import Config, ConfigError
+from stess_ray.exchange import Spaces, State
+from stess_ray.learner import make_learner
 from stess_ray.runs.checkpoints import Checkpoint, LaterFormat
 from stess_ray.runs.folder import RunFolder
+from stess_ray.runs.states import stored_spaces
 
 _log = logging.getLogger(__name__)
 
@@ -71,14 +73,17 @@ def _rebuild_last(run: RunFolder) -> Checkpoint | None:
 
 
 def _from_learner(run: RunFolder, saved: State) -> Checkpoint:
-    # These are slow to import, and loading a policy needs them only now.
-    from stess_ray.envs import make_env
-    from stess_ray.envs.spaces import describe
-    from stess_ray.runtime.shared import make_learner
+    config, spaces = run.config, stored_spaces(saved) or _spaces_before_format_4(run.config)
+    learner = make_learner(config.learner.model_copy(update={"device": "cpu"}), spaces, config.seed)
+    learner.restore(saved["learner"])
+    episode = saved["summary"]["episodes"]
+    return Checkpoint(episode, learner.weights(), spaces.action_low, spaces.action_high, [])
 
-    on_cpu = run.config.learner.model_copy(update={"device": "cpu"})
-    config = run.config.model_copy(update={"learner": on_cpu})
+
+def _spaces_before_format_4(config: Config) -> Spaces:
+    """Never for a later run: making its environment could execute a user's task file."""
+    from stess_ray.envs import make_env  # slow to import
+    from stess_ray.envs.spaces import describe
+
     with closing(make_env(config)) as env:
-        spaces = describe(config, env)
-    weights = make_learner(config, spaces, saved).weights()
-    return Checkpoint(saved["summary"]["episodes"], weights, *spaces[:2], [])
+        return describe(config, env)

@@ -10,11 +10,11 @@ from stess_ray.runs.table import Table, read_rows
 
 def repair(run: RunFolder, with_tables: bool) -> None:
     """The caller holds the run's lock. Training mends the tables by itself."""
-    summary = Summary(**run.summary)
-    texts = {run.summary_file: summary.as_json(), run.config_file: dump_config(run.config).encode()}
+    summary, config = Summary(**run.summary), run.config  # reading them finds their damage
     for file in run.damaged:
         keep_damaged(file)
-        write_atomically(file, texts[file])
+        text = summary.as_json() if file == run.summary_file else dump_config(config).encode()
+        write_atomically(file, text)
     for file, is_kept in ((run.latest_policy, summary.final), (run.best_policy, summary.best)):
         if is_kept:
             policy, was_whole = read_or_rebuild(run, is_best=file == run.best_policy)

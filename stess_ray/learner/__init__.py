@@ -1,5 +1,24 @@
-"""Normalised advantage functions in torch (thesis 2.3.4 to 2.3.7)."""
+"""The learning algorithms, each in a folder. Importing this does not import torch."""
 
-from stess_ray.learner.naf import Learner
+from stess_ray.arrays import Array
+from stess_ray.config import ConfigError
+from stess_ray.config.learning import Learner as Settings
+from stess_ray.exchange import Spaces, Weights
+from stess_ray.learner import naf
+from stess_ray.learner.protocol import Algorithm, Learner
+from stess_ray.policy import Policy
 
-__all__ = ["Learner"]
+__all__ = ["ALGORITHMS", "Algorithm", "Learner", "make_learner", "make_policy"]
+
+ALGORITHMS: dict[str, Algorithm] = {"naf": naf.ALGORITHM}
+"""By the name in `learner.algorithm`."""
+
+
+def make_learner(settings: Settings, spaces: Spaces, seed: int) -> Learner:
+    return ALGORITHMS[settings.algorithm].make_learner(settings, spaces, seed)
+
+
+def make_policy(weights: Weights, action_low: Array, action_high: Array) -> Policy:
+    if weights.algorithm not in ALGORITHMS:
+        raise ConfigError(f"the algorithm {weights.algorithm!r} is unknown; upgrade stess_ray")
+    return ALGORITHMS[weights.algorithm].make_policy(weights, action_low, action_high)

@@ -1,4 +1,7 @@
 """Run folders: writing them while training, and reading them afterwards."""
 
-FORMAT_VERSION = 3
-"""Format 2 added the state files, and 3 the best policy. Both added keys to summary.json."""
+FORMAT_VERSION = 4
+"""Format 2 added the state files, and 3 the best policy. Both added keys to summary.json.
+
+Format 4 names the algorithm of all weights, and keeps the spaces in the state files.
+"""

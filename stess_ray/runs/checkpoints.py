@@ -1,6 +1,8 @@
 """A policy on disk: plain arrays in an .npz file, so that loading never executes code."""
 
 import io
+import math
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,9 +11,14 @@ import numpy as np
 from stess_ray import exchange
 from stess_ray.arrays import Array
 from stess_ray.config import ConfigError
+from stess_ray.config.schema import Train
+from stess_ray.learner import make_policy
 from stess_ray.policy import Policy
 from stess_ray.runs import FORMAT_VERSION
 from stess_ray.runs.files import replacing
+from stess_ray.runs.migrations import weights_before_format_4
+
+_PART = "weights_"
 
 
 class LaterFormat(ConfigError):
@@ -32,12 +39,14 @@ class Checkpoint(NamedTuple):
     """From its evaluation."""
 
     def policy(self) -> Policy:
-        return Policy(self.weights, self.action_low, self.action_high)
+        return make_policy(self.weights, self.action_low, self.action_high)
 
     def as_arrays(self) -> exchange.State:
         arrays: dict[str, Any] = {"format": FORMAT_VERSION, "episode": self.episode}
         arrays |= {"action_low": self.action_low, "action_high": self.action_high}
-        arrays |= self.weights._asdict() | {"paths": len(self.paths)}
+        arrays |= {"algorithm": self.weights.algorithm, "version": self.weights.version}
+        arrays |= {_PART + name: part for name, part in self.weights.parts.items()}
+        arrays["paths"] = len(self.paths)
         for index, walked in enumerate(self.paths):
             arrays |= {f"path{index}_{name}": part for name, part in walked._asdict().items()}
         return arrays
@@ -58,15 +67,8 @@ class Checkpoint(NamedTuple):
             raise ConfigError(f"{path}: not a readable checkpoint ({error})") from None
 
     @classmethod
-    def from_arrays(cls, stored: Any) -> Checkpoint:
-        weights = exchange.Weights(
-            int(stored["version"]),
-            stored["flat"],
-            tuple(map(int, stored["sizes"])),
-            str(stored["activation"]),
-            bool(stored["squash_mu"]),
-            float(stored["min_diagonal"]),
-        )
+    def from_arrays(cls, stored: Mapping[str, Any]) -> Checkpoint:
+        weights = _weights(stored) if stored["format"] >= 4 else weights_before_format_4(stored)
         paths = [
             exchange.Path(*(stored[f"path{index}_{name}"] for name in exchange.Path._fields))
             for index in range(stored["paths"])
@@ -74,3 +76,23 @@ class Checkpoint(NamedTuple):
         return cls(
             int(stored["episode"]), weights, stored["action_low"], stored["action_high"], paths
         )
+
+    def rank(self, figures: Mapping[str, float | None], train: Train) -> tuple[bool, float, float]:
+        """Orders a run's policies by their evaluations: the success rate, and then the return.
+
+        Anything beats random weights, which only luck can put ahead.
+        """
+        has_learned = bool(self.weights.version or train.start_from)
+        success, mean = figures["success_rate"], figures["return_mean"]
+        return has_learned, success or 0.0, -math.inf if mean is None else mean
+
+
+def _weights(stored: Mapping[str, Any]) -> exchange.Weights:
+    parts = {
+        name.removeprefix(_PART): np.asarray(stored[name])
+        for name in stored
+        if name.startswith(_PART)
+    }
+    # An .npz file holds a plain value as an array without axes.
+    plain = {name: part.item() for name, part in parts.items() if not part.ndim}
+    return exchange.Weights(str(stored["algorithm"]), int(stored["version"]), parts | plain)

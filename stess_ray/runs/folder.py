@@ -24,7 +24,7 @@ from stess_ray.exchange import State
 from stess_ray.runs.checkpoints import Checkpoint, LaterFormat, require_known_format
 from stess_ray.runs.files import write_atomically
 from stess_ray.runs.states import StateFiles
-from stess_ray.runs.summary import Summary, rank, without_nan
+from stess_ray.runs.summary import Summary, without_nan
 from stess_ray.runs.table import read_rows
 
 _log = logging.getLogger(__name__)
@@ -126,12 +126,11 @@ class RunFolder:
             for row in range(len(columns["episode"]))
         ]
         by_file = dict(zip(map(self.snapshot, columns["episode"].astype(int)), rows, strict=True))
-        if len(by_file) > 1 and not self.config.train.start_from:
-            by_file.pop(self.snapshot(0), None)  # random weights
-        ranked = sorted(filter(Path.exists, by_file), key=lambda file: (rank(by_file[file]), file))
-        for best in self.read_snapshots(reversed(ranked)):
-            return best, by_file[self.snapshot(best.episode)] | {"episode": best.episode}
-        return None
+        snapshots = self.read_snapshots(filter(Path.exists, sorted(by_file, reverse=True)))
+        evaluated = ((one, by_file[self.snapshot(one.episode)]) for one in snapshots)
+        # The newest comes first, so it wins a tie.
+        best = max(evaluated, key=lambda it: it[0].rank(it[1], self.config.train), default=None)
+        return best and (best[0], best[1] | {"episode": best[0].episode})
 
     @cached_property
     def config(self) -> Config:

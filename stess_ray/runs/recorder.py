@@ -15,7 +15,7 @@ from stess_ray.runs.board import Board
 from stess_ray.runs.checkpoints import Checkpoint
 from stess_ray.runs.files import sync, write_atomically
 from stess_ray.runs.folder import EPISODE_COLUMNS, EVALUATION_COLUMNS, RunFolder
-from stess_ray.runs.summary import Summary, rank, without_nan
+from stess_ray.runs.summary import Summary, without_nan
 from stess_ray.runs.table import RECENT, Table
 
 FIRST_GUEST = 1024
@@ -134,7 +134,7 @@ class Recorder:
         self._board.scalars("eval", figures, at.env_steps)
 
         checkpoint = self.keep(weights, at.episode, evaluation)
-        if self._beats_the_best(final):
+        if self._beats_the_best(checkpoint, final):
             self._best, self.summary.best = checkpoint, final | {"episode": at.episode}
             checkpoint.save(self.folder.best_policy)
         # Ever sparser, so that a long run's snapshots and pictures grow only as a logarithm.
@@ -165,6 +165,7 @@ class Recorder:
         counters = {"wall_s": self.now().wall_s, "checkpoints": self.summary.checkpoints + 1}
         own = {
             "config": self._config.model_dump(mode="json"),
+            "spaces": self._spaces._asdict(),
             "summary": asdict(self.summary) | counters,
             "rows": {name: table.rows for name, table in tables.items()},
             "last_evaluated": self._last_evaluated,
@@ -183,12 +184,12 @@ class Recorder:
         finally:
             self._board.close()
 
-    def _beats_the_best(self, figures: dict[str, float | None]) -> bool:
-        """Anything beats random weights, which only luck can put ahead. A tie goes to the later."""
+    def _beats_the_best(self, checkpoint: Checkpoint, figures: dict[str, float | None]) -> bool:
+        """A tie goes to the later."""
         if not (self._best and self.summary.best):
             return True
-        is_random = not (self._best.weights.version or self._config.train.start_from)
-        return is_random or rank(figures) >= rank(self.summary.best)
+        train = self._config.train
+        return checkpoint.rank(figures, train) >= self._best.rank(self.summary.best, train)
 
     def _restore_best(self, saved: State) -> None:
         if saved.get("best"):

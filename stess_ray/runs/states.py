@@ -9,10 +9,11 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from stess_ray.config import ConfigError
-from stess_ray.exchange import State
+from stess_ray.exchange import Spaces, State
 from stess_ray.runs import FORMAT_VERSION
 from stess_ray.runs.checkpoints import require_known_format
 from stess_ray.runs.files import replacing, sync
+from stess_ray.runs.migrations import upgrade_state
 
 _log = logging.getLogger(__name__)
 _ARRAY = "$array"
@@ -48,13 +49,18 @@ class StateFiles:
                     continue
             require_known_format(path, version)
             self._newest_whole = path
-            return state
+            return upgrade_state(state, version)
         if files:
             raise ConfigError(f"{self._folder}: every checkpoint is damaged")
         return {}
 
     def files(self) -> list[Path]:
         return sorted(self._folder.glob(f"state-{'[0-9]' * 7}.npz"))
+
+
+def stored_spaces(state: State) -> Spaces | None:
+    """Those that the state's learner was made for. Formats 2 and 3 did not keep them."""
+    return Spaces(**state["spaces"]) if "spaces" in state else None
 
 
 def _write(file: BinaryIO, state: State) -> None:

@@ -44,11 +44,5 @@ class Summary:
         return json.dumps(asdict(self), indent=2).encode()
 
 
-def rank(figures: Mapping[str, float | None]) -> tuple[float, float]:
-    """Evaluations are compared by their success rate, and then by their return."""
-    success, mean = (figures[name] for name in ("success_rate", "return_mean"))
-    return success or 0.0, -math.inf if mean is None else mean
-
-
 def without_nan(figures: Mapping[str, float]) -> dict[str, float | None]:
     return {name: None if math.isnan(value) else value for name, value in figures.items()}

@@ -12,19 +12,19 @@ from stess_ray.exchange import State
 from stess_ray.replay import Replay
 from stess_ray.runs.recorder import Recorder
 from stess_ray.runtime import shared
-from stess_ray.runtime.shared import Candidate, EvaluationSchedule, allowance
+from stess_ray.runtime.shared import EvaluationSchedule, PendingEvaluation, steps_allowed
 
 
 class LocalRuntime:
     """It stops and saves only between episodes, where no simulator holds any state."""
 
     def __init__(self, config: Config, start: State, env: gymnasium.Env[Any, Any] | None) -> None:
-        self._train, self._waiting = config.train, shared.waiting_candidates(start)
+        self._train, self._waiting = config.train, shared.pending_evaluations(start)
         env_steps = start.get("summary", {}).get("env_steps", 0)
         self._actor = Actor(config, shared.actor_stream(0, env_steps), env)
-        self.spaces = self._actor.spaces
+        self.spaces = shared.spaces_of_run(self._actor.spaces, start)
         self._evaluator = Evaluator(config, *training_episodes(config))
-        self._learner = shared.make_learner(config, self.spaces, start)
+        self._learner = shared.start_learner(config, self.spaces, start)
         self._board = shared.WeightBoard(self._learner.weights())
         self._replay = Replay(config, self.spaces)
         self._replay.restore(start.pop("replay", None), env_steps, self._learner.updates)
@@ -35,8 +35,8 @@ class LocalRuntime:
         train, summary = self._train, recorder.summary
         if summary.straight_line is None:
             recorder.compared(self._evaluator.straight_line())
-        for candidate in self._waiting:  # left by Ray, as are any updates still owed
-            self._evaluate(recorder, candidate)
+        for pending in self._waiting:  # left by Ray, as are any updates still owed
+            self._evaluate(recorder, pending)
         if not recorder.has_evaluated:
             self._evaluate(recorder)
         self._learn(recorder)
@@ -60,7 +60,7 @@ class LocalRuntime:
     def _explore(self, recorder: Recorder) -> bool:
         """One episode, with its updates. False if the budget ends first."""
         summary, actor, replay = recorder.summary, self._actor, self._replay
-        while most_steps := allowance(self._train, summary, self.spaces.max_steps):
+        while most_steps := steps_allowed(self._train, summary, self.spaces.max_steps):
             try:
                 steps, episode = actor.step(replay, self._board, most_steps, summary.episodes)
             except BaseException:  # a real arm's steps are too dear to lose
@@ -82,9 +82,9 @@ class LocalRuntime:
             self._board.latest = self._learner.weights()
 
     def _evaluate(
-        self, recorder: Recorder, candidate: Candidate | None = None, last: bool = False
+        self, recorder: Recorder, pending: PendingEvaluation | None = None, last: bool = False
     ) -> None:
-        at, weights = candidate or (recorder.now(), self._board.latest)
+        at, weights = pending or (recorder.now(), self._board.latest)
         recorder.evaluated(at, weights, self._evaluator.evaluate(weights), last)
 
     def _checkpoint(self, recorder: Recorder) -> None:

@@ -1,19 +1,18 @@
 """What both runtimes decide in the same way."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from stess_ray.config import Config
+from stess_ray.config import Config, ConfigError
 from stess_ray.config.schema import Counters, Train
 from stess_ray.exchange import Spaces, State, Weights
+from stess_ray.learner import Learner, make_learner
 from stess_ray.runs.recorder import FIRST_GUEST, Moment
-
-if TYPE_CHECKING:
-    from stess_ray.learner import Learner
+from stess_ray.runs.states import stored_spaces
 
 BATCHES_PER_CALL = 32
 
 
-class Candidate(NamedTuple):
+class PendingEvaluation(NamedTuple):
     """Weights that wait for their evaluation."""
 
     at: Moment
@@ -30,7 +29,7 @@ class WeightBoard:
         return self.latest if self.latest.version != version else None
 
 
-def allowance(train: Train, done: Counters, max_steps: int) -> int:
+def steps_allowed(train: Train, done: Counters, max_steps: int) -> int:
     """The steps that an actor may take next."""
     if train.progress(done) == 1:
         return 0
@@ -59,17 +58,24 @@ def actor_stream(index: int, env_steps: int) -> int:
     return index + FIRST_GUEST * env_steps
 
 
-def waiting_candidates(start: State) -> list[Candidate]:
+def pending_evaluations(start: State) -> list[PendingEvaluation]:
     return [
-        Candidate(Moment(*at), Weights(version, flat, tuple(sizes), *rest))
-        for at, (version, flat, sizes, *rest) in start.get("waiting", [])
+        PendingEvaluation(Moment(*at), Weights(*weights))
+        for at, weights in start.get("waiting", [])
     ]
 
 
-def make_learner(config: Config, spaces: Spaces, start: State) -> Learner:
-    from stess_ray.learner import Learner  # only the process that learns loads torch
+def spaces_of_run(described: Spaces, start: State) -> Spaces:
+    """A resumed run keeps the centre and the scaling that its networks learned with."""
+    if (stored := stored_spaces(start)) is None:
+        return described
+    if found := stored.mismatch(described):
+        raise ConfigError(f"the run was trained in other spaces: {found}")
+    return stored
 
-    learner = Learner(config.learner, spaces, config.seed)
+
+def start_learner(config: Config, spaces: Spaces, start: State) -> Learner:
+    learner = make_learner(config.learner, spaces, config.seed)
     if "learner" in start:
         learner.restore(start["learner"])
     elif start.get("origin"):

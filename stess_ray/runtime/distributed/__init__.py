@@ -9,6 +9,7 @@ from stess_ray.config import Config
 from stess_ray.exchange import State
 from stess_ray.memory import require_memory
 from stess_ray.runtime.distributed.cluster import connect
+from stess_ray.runtime.shared import spaces_of_run
 
 if TYPE_CHECKING:
     from stess_ray.runtime.distributed.driver import RayRuntime
@@ -24,7 +25,8 @@ def open_ray_runtime(config: Config, start: State) -> Iterator[RayRuntime]:
     with closing(Actor(config, 0)) as trial:
         trial.env.reset(seed=0)
         trial.env.step(trial.spaces.action_low)
+    spaces = spaces_of_run(trial.spaces, start)
     with connect(config.ray.address):
         from stess_ray.runtime.distributed.driver import RayRuntime  # only now may Ray be imported
 
-        yield RayRuntime(config, trial.spaces, start)
+        yield RayRuntime(config, spaces, start)

@@ -12,7 +12,7 @@ from stess_ray.actors.actor import Actor
 from stess_ray.arrays import Array
 from stess_ray.exchange import Episode, Weights
 from stess_ray.runtime.distributed.link import JobOver, Link
-from stess_ray.runtime.distributed.messages import Chunk, Order, Sender
+from stess_ray.runtime.distributed.messages import Chunk, ChunkReply, Sender
 
 _NO_ROWS = np.empty((0, 0), np.float32)
 
@@ -32,24 +32,24 @@ class HubClient:
     def newer_than(self, version: int) -> Weights | None:
         return self._weights if self._weights and self._weights.version != version else None
 
-    def send(self, episode: Episode | None, clearance: float = math.inf) -> Order:
+    def send(self, episode: Episode | None, clearance: float = math.inf) -> ChunkReply:
         version = self._weights.version if self._weights else -1
         chunk = Chunk(self._sender, self.steps, self._rows, episode, version, clearance)
-        order: Order = self._link.call(lambda hub: ray.get(hub.push.remote(chunk)))
+        reply: ChunkReply = self._link.call(lambda hub: ray.get(hub.push.remote(chunk)))
         self.steps += len(self._rows)
         self.episodes += episode is not None
-        self._rows, self._weights = _NO_ROWS, order.weights or self._weights
-        return order
+        self._rows, self._weights = _NO_ROWS, reply.weights or self._weights
+        return reply
 
 
 def act_for_job(actor: Actor, client: HubClient, keep_going: Callable[[], bool]) -> None:
     with suppress(JobOver):
-        order = client.send(None)
-        while order.most_steps and keep_going():
+        reply = client.send(None)
+        while reply.most_steps and keep_going():
             try:
-                _, episode = actor.step(client, client, order.most_steps, order.episode_number)
+                _, episode = actor.step(client, client, reply.most_steps, reply.episode_number)
             except BaseException:
                 with suppress(Exception):  # the environment's error says more
                     client.send(None, actor.clearance)
                 raise
-            order = client.send(episode, actor.clearance)
+            reply = client.send(episode, actor.clearance)

@@ -46,12 +46,12 @@ def connect(address: str) -> Iterator[None]:
 def _start_private_ray(stack: ExitStack) -> None:
     is_short = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_TEMP_PATH
     home = tempfile.mkdtemp(prefix="stess", dir=None if is_short else "/tmp")
-    janitor = subprocess.Popen(
-        [sys.executable, "-P", Path(__file__).with_name("janitor.py"), home],
+    cleanup = subprocess.Popen(
+        [sys.executable, "-P", Path(__file__).with_name("cleanup.py"), home],
         stdin=subprocess.PIPE,
         start_new_session=True,
     )
-    stack.callback(janitor.communicate, b".")
+    stack.callback(cleanup.communicate, b".")
     # Without this file in their home, Ray's daemons probe the clouds' metadata addresses.
     Path(home, "ray_bootstrap_config.yaml").write_text("{}")
     settings = {
@@ -75,7 +75,7 @@ def _start_private_ray(stack: ExitStack) -> None:
     stack.callback(ray.shutdown)
     # The workers keep the things that they would have looked for in the real home.
     daemons = {"HOME": home, "NUMBA_CACHE_DIR": CACHE_ROOT, "PYTHONUSERBASE": site.getuserbase()}
-    # Without SPT_NOENV, a process's title overwrites the environment that the janitor reads.
+    # Without SPT_NOENV, a process's title overwrites the environment that cleanup.py reads.
     with patch.dict(os.environ, daemons, SPT_NOENV="1"):
         ray.init(
             "local",

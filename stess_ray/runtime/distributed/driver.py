@@ -14,13 +14,20 @@ from stess_ray.config import Config, ConfigError
 from stess_ray.exchange import LearnerReport, Spaces, State, TrainingError
 from stess_ray.runs.recorder import Recorder
 from stess_ray.runs.summary import Summary
-from stess_ray.runtime.distributed import crew
-from stess_ray.runtime.distributed.crew import Died, Worker
+from stess_ray.runtime.distributed import supervision
 from stess_ray.runtime.distributed.evaluations import Evaluations
 from stess_ray.runtime.distributed.hub import Hub
-from stess_ray.runtime.distributed.messages import Attached, Collected, Event, Job, News, Surplus
+from stess_ray.runtime.distributed.messages import (
+    Collected,
+    Event,
+    HubStatus,
+    Job,
+    LearnerAttached,
+    OverBudget,
+)
+from stess_ray.runtime.distributed.supervision import Died, Worker
 from stess_ray.runtime.distributed.workers import ActorWorker, EvaluatorWorker, LearnerWorker
-from stess_ray.runtime.shared import actor_stream, waiting_candidates
+from stess_ray.runtime.shared import actor_stream, pending_evaluations
 
 _log = logging.getLogger(__name__)
 _POLL_SECONDS = 0.2
@@ -38,14 +45,14 @@ class RayRuntime:
     def __init__(self, config: Config, spaces: Spaces, start: State) -> None:
         self._config, self.spaces = config, spaces
         self._summary = Summary(**start.get("summary", {}))
-        self._waiting = waiting_candidates(start)
+        self._waiting = pending_evaluations(start)
         self._received: dict[str, int] = {}
         self._origin: State = {"origin": start.get("origin")}
         self._to_open = self._origin | _learning_parts(start)
-        self._last_news: News | None = None
+        self._last_status: HubStatus | None = None
         self._stopping = False
-        self._hire(config.ray.job or f"stess-{secrets.token_hex(8)}")
-        self._first_weights = crew.await_start(config, self._workers)[self._learner]
+        self._start_workers(config.ray.job or f"stess-{secrets.token_hex(8)}")
+        self._first_weights = supervision.await_start(config, self._workers)[self._learner]
         self._to_open = {}
 
     def run(self, recorder: Recorder, keep_going: Callable[[], bool]) -> bool:
@@ -67,7 +74,7 @@ class RayRuntime:
         self._stop()
         return finished
 
-    def _hire(self, name: str) -> None:
+    def _start_workers(self, name: str) -> None:
         config = self._config
 
         def open_hub(hub: Any) -> Any:
@@ -78,8 +85,11 @@ class RayRuntime:
             stream = actor_stream(index, self._summary.env_steps)
             return actor.prepare.remote(name, config, index, stream)
 
-        learner_options, actor_options = crew.learner_options(config), crew.actor_options(config)
-        hub_options = crew.service_options() | {"name": name, "max_concurrency": _MOST_CALLS}
+        learner_options, actor_options = (
+            supervision.learner_options(config),
+            supervision.actor_options(config),
+        )
+        hub_options = supervision.service_options() | {"name": name, "max_concurrency": _MOST_CALLS}
         self._hub = Worker("replay", Hub, hub_options, open_hub)
         self._learner = Worker(
             "learner", LearnerWorker, learner_options, lambda it: it.prepare.remote(name, config)
@@ -87,7 +97,7 @@ class RayRuntime:
         self._evaluator = Worker(
             "evaluator",
             EvaluatorWorker,
-            crew.service_options(),
+            supervision.service_options(),
             lambda it: it.prepare.remote(config),
         )
         self._actors = [
@@ -105,8 +115,8 @@ class RayRuntime:
     def _poll(self, workers: list[Worker]) -> None:
         hub, evaluator = self._hub, self._evaluator
         if hub in workers and not hub.call:
-            checkpoint = self._recorder.checkpoint_due and not self._last_news
-            hub.call = hub.handle.news.remote(checkpoint, self._stopping)
+            checkpoint = self._recorder.checkpoint_due and not self._last_status
+            hub.call = hub.handle.status.remote(checkpoint, self._stopping)
         if evaluator in workers and not evaluator.call and self._evaluations:
             evaluator.call = evaluator.handle.evaluate.remote(self._evaluations.next_weights())
         calls = {worker.call: worker for worker in workers if worker.call}
@@ -120,30 +130,30 @@ class RayRuntime:
                 self._replace(worker, death)
                 continue
             if worker is hub and was_ready:
-                self._record_news(result)
+                self._record_status(result)
             elif worker is evaluator and was_ready:
                 self._evaluations.record(result)
             elif not was_ready and worker not in (hub, evaluator):
                 worker.call = worker.handle.run.remote()
 
-    def _record_news(self, news: News) -> None:
-        for event in news.events:
+    def _record_status(self, status: HubStatus) -> None:
+        for event in status.events:
             self._record_event(event)
-        if news.parts and news.settled:
-            self._last_news, self._evaluations.last = news, news.weights
-        elif news.parts:
-            self._checkpoint(news.parts)
+        if status.parts and status.drained:
+            self._last_status, self._evaluations.last = status, status.weights
+        elif status.parts:
+            self._checkpoint(status.parts)
 
     def _record_event(self, event: Event) -> None:
         recorder = self._recorder
         match event:
             case LearnerReport():
                 recorder.learned(event)
-            case Attached(updates) if updates < self._summary.updates:
+            case LearnerAttached(updates) if updates < self._summary.updates:
                 recorder.lost(updates=self._summary.updates - updates)
-            case Attached(updates):
+            case LearnerAttached(updates):
                 self._summary.updates = updates
-            case Surplus(episode):
+            case OverBudget(episode):
                 recorder.audited([episode])
             case Collected(sender, received, missed, steps, episode, version, due, clearance):
                 self._received[sender.id] = received
@@ -154,7 +164,7 @@ class RayRuntime:
                     self._evaluations.add(due)
 
     def _replace(self, worker: Worker, death: Died) -> None:
-        if self._stopping or (self._last_news and worker is not self._evaluator):
+        if self._stopping or (self._last_status and worker is not self._evaluator):
             self._workers.remove(worker)  # its work is over
             return
         summary, lost = self._summary, 0
@@ -173,14 +183,14 @@ class RayRuntime:
     def _check_health(self) -> None:
         now = time.monotonic()
         missing = [worker for worker in self._workers if not worker.ready]
-        if self._last_news or any(actor.ready for actor in self._actors):
+        if self._last_status or any(actor.ready for actor in self._actors):
             missing = [worker for worker in missing if worker not in self._actors]
         if missing and now - max(w.started for w in missing) > self._config.ray.wait_seconds:
-            raise crew.overdue(self._config, missing)
+            raise supervision.start_timeout(self._config, missing)
         mark, since = self._last_progress
         if mark != self._progress():
             self._last_progress = self._progress(), now
-        elif now - since > _STALL_SECONDS and not self._last_news:
+        elif now - since > _STALL_SECONDS and not self._last_status:
             _log.warning("No step or update for %d s; `ray status` shows the nodes", now - since)
             self._last_progress = mark, now
 
@@ -188,16 +198,16 @@ class RayRuntime:
         return self._summary.env_steps + self._summary.updates
 
     def _is_finished(self) -> bool:
-        return self._last_news is not None and not self._evaluations
+        return self._last_status is not None and not self._evaluations
 
     def _stop(self) -> None:
         self._stopping, deadline = True, time.monotonic() + _STOP_SECONDS
-        while self._last_news is None:
+        while self._last_status is None:
             if self._hub not in self._workers or time.monotonic() > deadline:
                 _log.warning("The replay actor is gone, so the last checkpoint is an earlier one")
                 return
             self._poll([self._hub])
-        _, _, parts, weights = self._last_news
+        _, _, parts, weights = self._last_status
         assert parts
         self._checkpoint(parts)
         if weights and not self._recorder.is_evaluated:

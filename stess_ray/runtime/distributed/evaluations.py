@@ -4,7 +4,7 @@ from collections import deque
 
 from stess_ray.exchange import Evaluation, Weights
 from stess_ray.runs.recorder import Recorder
-from stess_ray.runtime.shared import Candidate
+from stess_ray.runtime.shared import PendingEvaluation
 
 _MOST_WAITING = 32  # beyond this they are skipped, so that they never slow training
 
@@ -12,7 +12,9 @@ _MOST_WAITING = 32  # beyond this they are skipped, so that they never slow trai
 class Evaluations:
     """The straight line comes first, and the weights that end the run come last."""
 
-    def __init__(self, recorder: Recorder, waiting: list[Candidate], first: Weights) -> None:
+    def __init__(
+        self, recorder: Recorder, waiting: list[PendingEvaluation], first: Weights
+    ) -> None:
         self._recorder, self.waiting = recorder, deque(waiting)
         self._needs_straight_line = recorder.summary.straight_line is None
         self.last: Weights | None = None
@@ -21,7 +23,7 @@ class Evaluations:
 
     def add(self, weights: Weights) -> None:
         if len(self.waiting) < _MOST_WAITING:
-            self.waiting.append(Candidate(self._recorder.now(), weights))
+            self.waiting.append(PendingEvaluation(self._recorder.now(), weights))
 
     def __bool__(self) -> bool:
         last_is_due = self.last is not None and not self._recorder.is_evaluated

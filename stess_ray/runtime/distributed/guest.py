@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import gymnasium
-import numpy as np
 from pydantic import ValidationError
 
 from stess_ray.actors.actor import Actor
@@ -17,7 +16,7 @@ from stess_ray.runtime.distributed.link import JobGone, Link
 _MUST_MATCH = ("gymnasium", "task", "robot", "scene")
 
 
-class Visit(NamedTuple):
+class GuestSummary(NamedTuple):
     episodes: int
     steps: int
     interrupted: bool
@@ -38,18 +37,14 @@ class Guest:
         if found := differences(theirs, config, within=_MUST_MATCH):
             raise ConfigError(f"the job {job!r} has another task: {found}")
         self._actor = Actor(theirs, secrets.randbits(63), env)
-        for name, there in spaces._asdict().items():
-            here = getattr(self._actor.spaces, name)
-            if not np.array_equal(there, here):
-                raise ConfigError(
-                    f"the job {job!r} has other spaces: {name} is {there} there and {here} here"
-                )
+        if found := spaces.mismatch(self._actor.spaces):
+            raise ConfigError(f"the job {job!r} has other spaces: {found}")
         self._client = HubClient(link, label)
 
-    def act(self, keep_going: Callable[[], bool]) -> Visit:
+    def act(self, keep_going: Callable[[], bool]) -> GuestSummary:
         try:
             act_for_job(self._actor, self._client, keep_going)
             interrupted = not keep_going()
         except KeyboardInterrupt:
             interrupted = True
-        return Visit(self._client.episodes, self._client.steps, interrupted)
+        return GuestSummary(self._client.episodes, self._client.steps, interrupted)

@@ -11,23 +11,23 @@ from stess_ray.config import Config
 from stess_ray.exchange import LearnerReport, State, Weights
 from stess_ray.replay import Replay
 from stess_ray.runtime.distributed.messages import (
-    Attached,
     Chunk,
+    ChunkReply,
     Collected,
     Event,
+    HubStatus,
     Job,
-    News,
-    Offer,
-    Order,
-    Surplus,
+    LearnerAttached,
+    LearnerSnapshot,
+    OverBudget,
 )
-from stess_ray.runtime.shared import BATCHES_PER_CALL, EvaluationSchedule, allowance
+from stess_ray.runtime.shared import BATCHES_PER_CALL, EvaluationSchedule, steps_allowed
 
-_BATCHES_PER_TRADE = 2 * BATCHES_PER_CALL  # a call through Ray costs as much as several updates
-_MOST_OWED = 2 * _BATCHES_PER_TRADE  # updates by which the actors may run ahead of the learner
+_BATCHES_PER_REQUEST = 2 * BATCHES_PER_CALL  # a call through Ray costs as much as several updates
+_MOST_OWED = 2 * _BATCHES_PER_REQUEST  # updates by which the actors may run ahead of the learner
 _MOST_EVENTS = 2000  # ... and events by which they may run ahead of the driver
-_NEWS_SECONDS = 0.1
-_SETTLE_SECONDS = 5  # after a stop, for the learner to hand in its state
+_STATUS_SECONDS = 0.1
+_DRAIN_SECONDS = 5  # after a stop, for the learner to hand in its state
 
 
 class Hub:
@@ -38,8 +38,8 @@ class Hub:
         self._events: list[Event] = []
         self._weights: Weights | None = None
         self._learner_id: str | None = None
-        self._stopping = self._told_settled = False
-        self._settle_by = math.inf
+        self._stopping = self._told_drained = False
+        self._drain_by = math.inf
 
     # The driver's calls
 
@@ -52,20 +52,20 @@ class Hub:
         self._replay.restore(start.pop("replay", None), env_steps, 0)
         self._learner_start = deepcopy(start)  # received arrays pin the whole message
         self._opened.set()
-        await self._announce()
+        await self._notify()
 
-    async def news(self, with_parts: bool, stopping: bool) -> News:
+    async def status(self, with_parts: bool, stopping: bool) -> HubStatus:
         if stopping and not self._stopping:
-            self._stopping, self._settle_by = True, time.monotonic() + _SETTLE_SECONDS
-        await self._announce()
-        await asyncio.sleep(_NEWS_SECONDS)
-        settled, parts, weights = self._is_settled(), None, None
-        if with_parts or settled > self._told_settled:
+            self._stopping, self._drain_by = True, time.monotonic() + _DRAIN_SECONDS
+        await self._notify()
+        await asyncio.sleep(_STATUS_SECONDS)
+        drained, parts, weights = self._is_drained(), None, None
+        if with_parts or drained > self._told_drained:
             parts = self._learner_start | {"replay": deepcopy(self._replay.state()), "origin": None}
             weights = self._weights
-        events, self._events, self._told_settled = self._events, [], settled
-        await self._announce()
-        return News(events, settled, parts, weights)
+        events, self._events, self._told_drained = self._events, [], drained
+        await self._notify()
+        return HubStatus(events, drained, parts, weights)
 
     # The actors' calls
 
@@ -77,34 +77,39 @@ class Hub:
         """Returns when the job wants no more transitions."""
         await self._closed.wait()
 
-    async def push(self, chunk: Chunk) -> Order:
+    async def push(self, chunk: Chunk) -> ChunkReply:
         """Stores at once, but answers only when the learner has nearly caught up."""
         await self._until(lambda: self._weights is not None)
         self._store(chunk)
-        await self._announce()
+        await self._notify()
         await self._until(lambda: self._closed.is_set() or not self._is_ahead())
         assert self._weights
         newer = self._weights if self._weights.version != chunk.version else None
-        return Order(self._allowance(), self.episodes, newer)
+        return ChunkReply(self._steps_allowed(), self.episodes, newer)
 
     # The learner's calls
 
     async def learner_start(self) -> State:
         return self._learner_start
 
-    async def attach(self, learner_id: str, offer: Offer) -> None:
+    async def attach(self, learner_id: str, snapshot: LearnerSnapshot) -> None:
         """Whatever was handed out and not learned from is owed again."""
-        self._learner_id, self._weights = learner_id, offer.weights
-        self._learner_start = {"learner": offer.state}
-        self._replay.limiter.updates = offer.weights.version
-        self._events.append(Attached(offer.weights.version))
-        await self._announce()
+        self._learner_id, self._weights = learner_id, snapshot.weights
+        self._learner_start = {"learner": snapshot.state}
+        self._replay.limiter.updates = snapshot.weights.version
+        self._events.append(LearnerAttached(snapshot.weights.version))
+        await self._notify()
 
-    async def trade(self, learner_id: str, offer: Offer | None) -> tuple[Array, float] | None:
-        """Weights for batches and the run's progress. None asks for the learner's state."""
-        if offer and learner_id == self._learner_id:
-            self._accept(offer)
-            await self._announce()
+    async def next_batches(
+        self, learner_id: str, snapshot: LearnerSnapshot | None
+    ) -> tuple[Array, float] | None:
+        """Takes the newest weights, and returns batches with the run's progress.
+
+        None asks the learner for its state.
+        """
+        if snapshot and learner_id == self._learner_id:
+            self._accept(snapshot)
+            await self._notify()
         await self._until(
             lambda: (
                 learner_id != self._learner_id
@@ -114,9 +119,9 @@ class Hub:
         )
         if learner_id != self._learner_id or not self._owed():
             return None
-        batches = self._replay.sample(_BATCHES_PER_TRADE)
+        batches = self._replay.sample(_BATCHES_PER_REQUEST)
         assert batches is not None
-        await self._announce()
+        await self._notify()
         return batches, self._config.train.progress(self)
 
     def _store(self, chunk: Chunk) -> None:
@@ -125,13 +130,13 @@ class Hub:
         if missed < 0 or not len(chunk.rows):  # a repeat, or only a question
             return
         received = self._received[sender.id] = chunk.first + len(chunk.rows)
-        missed = min(missed, self._allowance(missed))
+        missed = min(missed, self._steps_allowed(missed))
         self.env_steps += missed
         self._replay.limiter.transitions += missed
 
-        rows = chunk.rows[: self._allowance(len(chunk.rows))]
+        rows = chunk.rows[: self._steps_allowed(len(chunk.rows))]
         if episode and len(rows) < len(chunk.rows):
-            self._events.append(Surplus(episode))
+            self._events.append(OverBudget(episode))
             episode = None
         self._replay.add(rows)
         self.env_steps += len(rows)
@@ -143,20 +148,20 @@ class Hub:
             )
         )
 
-    def _accept(self, offer: Offer) -> None:
+    def _accept(self, snapshot: LearnerSnapshot) -> None:
         """Ray may deliver a learner's calls out of order."""
         assert self._weights
-        if offer.report and offer.weights.version > self._weights.version:
-            self._weights = offer.weights
+        if snapshot.report and snapshot.weights.version > self._weights.version:
+            self._weights = snapshot.weights
             if self._events and isinstance(self._events[-1], LearnerReport):
                 self._events.pop()
-            self._events.append(offer.report)
-        if offer.state and offer.state["updates"] > self._learner_start["learner"]["updates"]:
-            self._learner_start = {"learner": offer.state}
+            self._events.append(snapshot.report)
+        if snapshot.state and snapshot.state["updates"] > self._learner_start["learner"]["updates"]:
+            self._learner_start = {"learner": snapshot.state}
 
-    def _allowance(self, wanted: int | None = None) -> int:
+    def _steps_allowed(self, wanted: int | None = None) -> int:
         most = self._job.spaces.max_steps if wanted is None else wanted
-        return 0 if self._stopping else allowance(self._config.train, self, most)
+        return 0 if self._stopping else steps_allowed(self._config.train, self, most)
 
     def _owed(self) -> int:
         return 0 if self._stopping else self._replay.owed
@@ -168,12 +173,12 @@ class Hub:
         handed_out = self._replay.limiter.updates
         return self._weights is not None and self._learner_start["learner"]["updates"] == handed_out
 
-    def _is_settled(self) -> bool:
+    def _is_drained(self) -> bool:
         is_over = self._closed.is_set() and not self._owed()
-        return is_over and (self._has_last_state() or time.monotonic() > self._settle_by)
+        return is_over and (self._has_last_state() or time.monotonic() > self._drain_by)
 
-    async def _announce(self) -> None:
-        if not self._allowance():
+    async def _notify(self) -> None:
+        if not self._steps_allowed():
             self._closed.set()
         async with self._changed:
             self._changed.notify_all()

@@ -33,7 +33,7 @@ class Chunk(NamedTuple):
     """The least that the sender has seen, in unfinished episodes too."""
 
 
-class Order(NamedTuple):
+class ChunkReply(NamedTuple):
     """The answer to a chunk."""
 
     most_steps: int
@@ -42,8 +42,8 @@ class Order(NamedTuple):
     weights: Weights | None
 
 
-class Offer(NamedTuple):
-    """From the learner."""
+class LearnerSnapshot(NamedTuple):
+    """What the learner sends with each request for batches. Only some carry its state."""
 
     weights: Weights
     report: LearnerReport | None
@@ -63,26 +63,26 @@ class Collected(NamedTuple):
     clearance: float
 
 
-class Surplus(NamedTuple):
+class OverBudget(NamedTuple):
     """An episode that ended beyond the budget."""
 
     episode: Episode
 
 
-class Attached(NamedTuple):
+class LearnerAttached(NamedTuple):
     """A learner goes on from this many updates."""
 
     updates: int
 
 
-Event = Collected | Surplus | Attached | LearnerReport
+Event = Collected | OverBudget | LearnerAttached | LearnerReport
 
 
-class News(NamedTuple):
-    """For the driver."""
+class HubStatus(NamedTuple):
+    """What the driver polls for."""
 
     events: list[Event]
-    settled: bool
+    drained: bool
     """Nothing more will be learned, and the learner's last state is in or given up on."""
     parts: State | None
     """For a checkpoint, exactly as of the last event."""

@@ -16,8 +16,8 @@ from stess_ray.config import Config
 from stess_ray.exchange import Evaluation, LearnerReport, Weights
 from stess_ray.runtime.distributed.acting import HubClient, act_for_job
 from stess_ray.runtime.distributed.link import JobOver, Link
-from stess_ray.runtime.distributed.messages import Offer
-from stess_ray.runtime.shared import make_learner
+from stess_ray.runtime.distributed.messages import LearnerSnapshot
+from stess_ray.runtime.shared import start_learner
 
 _STATE_SECONDS = 1.0  # of updates that a dead learner may take with it
 
@@ -44,7 +44,7 @@ class LearnerWorker:
     def prepare(self, job: str, config: Config) -> Weights:
         self._link = Link(job, math.inf)
         start = self._call(lambda hub: ray.get(hub.learner_start.remote()))
-        self._learner = make_learner(config, self._link.job().spaces, start)
+        self._learner = start_learner(config, self._link.job().spaces, start)
         return self._learner.weights()
 
     def run(self) -> None:
@@ -60,20 +60,23 @@ class LearnerWorker:
 
     def _learn(self, hub: Any) -> None:
         name = secrets.token_hex(8)
-        ray.get(hub.attach.remote(name, self._offer(None, with_state=True)))
+        ray.get(hub.attach.remote(name, self._snapshot(None, with_state=True)))
         # One call ahead, so that the next batches travel while these are learned from.
-        current, ahead = hub.trade.remote(name, None), hub.trade.remote(name, None)
+        current, ahead = hub.next_batches.remote(name, None), hub.next_batches.remote(name, None)
         report = None
         while True:
             ready = ray.wait([current, ahead])[0][0]
             work = ray.get(ready)
             if work:
                 report = self._learner.step(*work)
-            offer = self._offer(report, not work or time.monotonic() > self._state_due)
-            current, ahead = ahead if ready == current else current, hub.trade.remote(name, offer)
+            snapshot = self._snapshot(report, not work or time.monotonic() > self._state_due)
+            current, ahead = (
+                ahead if ready == current else current,
+                hub.next_batches.remote(name, snapshot),
+            )
 
-    def _offer(self, report: LearnerReport | None, with_state: bool) -> Offer:
+    def _snapshot(self, report: LearnerReport | None, with_state: bool) -> LearnerSnapshot:
         weights = self._learner.weights()  # raises for a diverged learner, before anything leaves
         if with_state:
             self._state_due = time.monotonic() + _STATE_SECONDS
-        return Offer(weights, report, self._learner.state() if with_state else None)
+        return LearnerSnapshot(weights, report, self._learner.state() if with_state else None)

@@ -114,14 +114,14 @@ def await_start(config: Config, workers: list[Worker]) -> dict[Worker, Any]:
                 worker.replace(death, 0, None)
         waited = time.monotonic() - last_arrival
         if waited > config.ray.wait_seconds:
-            raise overdue(config, list(waiting.values()))
+            raise start_timeout(config, list(waiting.values()))
         if waited > 20 and not warned:
             _log.warning("Waiting up to %g s for Ray to start the workers", config.ray.wait_seconds)
             warned = True
     return results
 
 
-def overdue(config: Config, workers: list[Worker]) -> TrainingError:
+def start_timeout(config: Config, workers: list[Worker]) -> TrainingError:
     roles = " and ".join(dict.fromkeys(worker.role for worker in workers))
     return TrainingError(
         f"Ray could not start the {roles} within ray.wait_seconds={config.ray.wait_seconds:g}. "

@@ -1,0 +1,137 @@
+"""The NAF update."""
+
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import mse_loss
+
+from stess_ray.arrays import Array
+from stess_ray.config import ConfigError
+from stess_ray.config.learning import Learner as Settings
+from stess_ray.exchange import Columns, LearnerReport, Spaces, State, TrainingError, Weights
+from stess_ray.learner.adam import Adam
+from stess_ray.learner.device import choose_device, to_tensor
+from stess_ray.learner.graph import GraphedUpdate
+from stess_ray.learner.naf.network import Network, initial_parameters, layer_sizes
+from stess_ray.learner.naf.policy import NafWeights
+from stess_ray.memory import require_memory
+from stess_ray.seeds import Stream, generator
+
+
+def _require_room(settings: Settings, sizes: tuple[int, ...]) -> None:
+    # In float32: three networks, two moments, the gradient, and a checkpoint's copies of them.
+    networks = 4 * 16 * sum((inputs + 1) * outputs for inputs, outputs in pairwise(sizes))
+    activations = 4 * 4 * settings.batch_size * sum(sizes)
+    key = "learner.hidden" if networks > activations else "learner.batch_size"
+    require_memory(key, networks + activations)
+
+
+class NafLearner:
+    """`online` learns. `target` follows it at the rate tau, and `acting` at policy_tau."""
+
+    def __init__(self, settings: Settings, spaces: Spaces, seed: int) -> None:
+        self._settings, self._spaces, self._columns = settings, spaces, Columns(spaces)
+        device = self.device = choose_device(settings)
+        inputs, actions = spaces.scaling.shape[1], len(spaces.action_low)
+        sizes = layer_sizes(settings, inputs, actions)
+        _require_room(settings, sizes)
+        initial = initial_parameters(settings, sizes, generator(seed, Stream.NETWORK))
+        self.online, self.target, self.acting = (
+            Network(settings, inputs, actions, to_tensor(initial, device)) for _ in range(3)
+        )
+        self.target.eval().requires_grad_(False)
+        parameters = tuple(self.online.parameters())
+        self._adam = Adam(self.online.flat, parameters, settings.max_gradient_norm)
+        self._graph: GraphedUpdate | None = None
+        self._centre = to_tensor(spaces.centre[:, None], device)
+        self._scaling = to_tensor(spaces.scaling.T, device)
+        self.updates = 0
+
+    def step(self, batches: Array, progress: float = 0.0) -> LearnerReport:
+        settings, columns, rows = self._settings, self._columns, to_tensor(batches.mT, self.device)
+        rate = settings.learning_rate * (1 + progress * (settings.final_learning_rate - 1))
+        self._adam.rate.fill_(rate)
+        prepared = zip(
+            self._scaling @ (rows[:, columns.observation] - self._centre),
+            rows[:, columns.action],
+            rows[:, columns.reward, None],
+            self._scaling @ (rows[:, columns.next_observation] - self._centre),
+            settings.gamma * (1 - rows[:, columns.terminal, None]),
+            strict=True,
+        )
+        for batch in prepared:
+            error, q = self._updater(batch)(*batch)
+        self.updates += len(batches)
+        return LearnerReport(self.updates, error.item(), q.mean().item())
+
+    def _update(
+        self,
+        inputs: Tensor,
+        actions: Tensor,
+        rewards: Tensor,
+        next_inputs: Tensor,
+        discounts: Tensor,
+    ) -> tuple[Tensor, Tensor]:
+        """Returns the mean squared error of Q, and Q."""
+        settings = self._settings
+        with torch.inference_mode():
+            next_q, _ = self.target(next_inputs)
+        q, mu = self.online(inputs, actions)
+        loss = error = mse_loss(q, rewards.addcmul(discounts, next_q))  # 2.21
+        if settings.mu_penalty:
+            # A tanh on mu can saturate for good. This mu is clipped when acting, and pulled back.
+            loss = error.add(mse_loss(mu, mu.detach().clamp(-1, 1)), alpha=settings.mu_penalty)
+        self._adam.descend(loss)
+        self.target.follow(self.online, settings.tau)
+        if settings.policy_tau < 1:
+            self.acting.follow(self.online, settings.policy_tau)
+        return error.detach(), q.detach()
+
+    def weights(self) -> Weights:
+        network = self.acting if self._settings.policy_tau < 1 else self.online
+        exported = network.export(self._spaces.centre, self._spaces.scaling)
+        if not np.isfinite(exported.flat).all():
+            raise TrainingError(
+                f"the learner diverged within {self.updates} updates; "
+                "lower learner.learning_rate or replay.reward_scale"
+            )
+        return exported.packed(self.updates)
+
+    def start_from(self, weights: Weights) -> None:
+        if self._settings.batch_norm:
+            raise ConfigError(
+                "train.start_from: a saved policy does not hold what learner.batch_norm needs"
+            )
+        for network in (self.online, self.target, self.acting):
+            network.adopt(NafWeights(**weights.parts), self._spaces.centre, self._spaces.scaling)
+
+    def state(self) -> State:
+        arrays = {name: tensor.cpu().numpy().copy() for name, tensor in self._tensors().items()}
+        return arrays | {"updates": self.updates}
+
+    def restore(self, state: State) -> None:
+        for name, tensor in self._tensors().items():
+            tensor.copy_(to_tensor(state[name], self.device))
+        self.updates = state["updates"]
+
+    def _tensors(self) -> dict[str, Tensor]:
+        """All that an update changes."""
+        tensors = {
+            "first_moment": self._adam.first_moment,
+            "second_moment": self._adam.second_moment,
+            "adam_steps": self._adam.steps,
+        }
+        networks = {"online": self.online, "target": self.target, "acting": self.acting}
+        for name, network in networks.items():
+            tensors |= {name: network.flat, f"{name}_statistics": network.statistics}
+        return tensors
+
+    def _updater(self, example: tuple[Tensor, ...]) -> Callable[..., tuple[Tensor, Tensor]]:
+        if self.device.type == "cpu":
+            return self._update
+        if self._graph is None:
+            self._graph = GraphedUpdate(self._update, example, list(self._tensors().values()))
+        return self._graph
