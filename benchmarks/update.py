@@ -79,7 +79,9 @@ class Textbook:
 
 def settings_for(recipe, device, batch, *more):
     overrides = [f"recipe={recipe}", f"learner.device={device}", f"learner.batch_size={batch}"]
-    return load_config("cylinders", [*overrides, *more]).learner
+    if recipe == "default":  # the same work as for an arm with one goal
+        overrides.append("learner={hidden: [128, 128], learning_rate: 2e-3, policy_tau: 0.03}")
+    return load_config("pendulum", [*overrides, *more]).learner
 
 
 def time_in_turns(learners, batch, rounds=ROUNDS):

@@ -1,9 +1,13 @@
-"""Imports neither Ray nor PyBullet, so that it can run on a machine with only torch."""
+"""Imports none of Ray, PyBullet and Numba, so that it can run on a machine with only torch."""
+
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 
+import stess_ray.learner
 from stess_ray import ConfigError, load_config
 from stess_ray.exchange import Columns, Spaces, TrainingError
 from stess_ray.learner import make_learner, make_policy
@@ -70,9 +74,10 @@ def test_the_numpy_policy_matches_torch(device, recipe, acted):
     rng = np.random.default_rng(2)
     observations, actions = rng.normal(size=(50, 6)), rng.uniform(-1, 1, (50, acted))
     inputs = to_tensor(((observations - spaces.centre) @ spaces.scaling).T, learner.device)
-    with torch.no_grad():
-        found = learner.online.eval()(inputs, to_tensor(actions.T, learner.device))
-    q, mu = (part.cpu().numpy().T for part in found)
+    outputs, taken = learner.online.eval()(inputs).detach(), to_tensor(actions.T, learner.device)
+    q = learner.quadratic.fit(outputs, taken, outputs[:1])[0].cpu().numpy().T
+    mu = outputs[1 : 1 + acted].cpu().numpy().T
+    mu = np.tanh(mu) if recipe == "thesis" else mu
     np.testing.assert_allclose(policy(observations), 2 * mu.clip(-1, 1), atol=1e-4)
     shapes = np.array([policy.noise_shape(observation) for observation in observations])
     curvatures, offsets = np.linalg.inv(shapes @ shapes.mT), actions - mu
@@ -150,17 +155,43 @@ def test_starting_from_weights_gives_the_same_policy(device):
     )
 
 
-def test_the_gradient_is_that_of_the_written_out_loss():
-    learner, spaces = make(3, 2, "learner={mu_penalty: 0.7, hidden: [5], device: cpu}")
-    learner.online.flat.mul_(12)  # so that mu passes 1 for some rows
+def written_out(outputs, actions, acted, squash_mu):
+    """Q by 2.18 and 2.19, with whole matrices, and mu. Without `actions`, at the clipped mu."""
+    value, mu, log_diagonal, below = outputs.T.tensor_split([1, 1 + acted, 1 + 2 * acted], dim=1)
+    mu = mu.tanh() if squash_mu else mu
+    lower = torch.diag_embed(log_diagonal.exp() + 0.3)
+    rows, columns = torch.tril_indices(acted, acted, -1, device=outputs.device)
+    lower[:, rows, columns] = below
+    offset = ((mu.clamp(-1, 1) if actions is None else actions.T) - mu)[..., None]
+    return (value - (offset.mT @ lower @ lower.mT @ offset)[:, 0] / 2).T, mu
+
+
+@devices
+@pytest.mark.parametrize("squash_mu", [False, True])
+@pytest.mark.parametrize("acted", [1, 2, 4])
+def test_the_gradient_is_autograds_for_the_written_out_loss(device, squash_mu, acted):
+    penalty = 0 if squash_mu else 0.7
+    settings = f"mu_penalty: {penalty}, squash_mu: {squash_mu}, device: {device}"
+    learner, spaces = make(
+        3, acted, f"learner={{{settings}, hidden: [5], gamma: 0.9, min_diagonal: 0.3}}"
+    )
+    for network, gain in ((learner.online, 6), (learner.target, 7)):
+        network.flat.mul_(gain)  # so that mu passes 1 for some rows
     columns, batch = Columns(spaces), random_batches(spaces, 1)
-    rows = torch.tensor(batch[0].T)
-    ahead, _ = learner.target(rows[columns.next_observation])
-    targets = rows[columns.reward] + 0.99 * (1 - rows[columns.terminal]) * ahead
-    q, mu = learner.online(rows[columns.observation], rows[columns.action])
-    assert 0.1 < (mu.abs() > 1).float().mean() < 0.9
-    loss = ((q - targets) ** 2).mean() + 0.7 * ((mu.abs() - 1).relu() ** 2).mean()
+    rows = to_tensor(batch[0].T, learner.device)
+    ahead, _ = written_out(learner.target(rows[columns.next_observation]), None, acted, squash_mu)
+    targets = rows[columns.reward] + 0.9 * (1 - rows[columns.terminal]) * ahead
+    outputs = learner.online(rows[columns.observation])
+    q, mu = written_out(outputs, rows[columns.action], acted, squash_mu)
+    assert squash_mu or 0.05 < (mu.abs() > 1).float().mean() < 0.95
+    loss = ((q - targets) ** 2).mean() + penalty * ((mu.abs() - 1).relu() ** 2).mean()
     gradients = torch.autograd.grad(loss, list(learner.online.parameters()))
-    expected = torch.cat([part.ravel() for part in gradients])
+    expected = torch.cat([part.ravel() for part in gradients]).cpu().numpy()
     learner.step(batch)
-    assert 10 * learner.state()["first_moment"] == pytest.approx(expected.numpy(), rel=1e-3)
+    assert 10 * learner.state()["first_moment"] == pytest.approx(expected, rel=1e-3, abs=1e-5)
+
+
+def test_only_torchs_public_names_are_used():
+    sources = list(Path(stess_ray.learner.__file__).parent.rglob("*.py"))
+    private = re.compile(r"\btorch(\.\w+)*(\.| import )_\w")
+    assert sources and not [path for path in sources if private.search(path.read_text())]

@@ -17,6 +17,7 @@ from stess_ray.learner.device import choose_device, to_tensor
 from stess_ray.learner.graph import GraphedUpdate
 from stess_ray.learner.naf.network import Network, initial_parameters, layer_sizes
 from stess_ray.learner.naf.policy import NafWeights
+from stess_ray.learner.naf.quadratic import Quadratic
 from stess_ray.memory import require_memory
 from stess_ray.seeds import Stream, generator
 
@@ -45,6 +46,8 @@ class NafLearner:
         self.target.eval().requires_grad_(False)
         parameters = tuple(self.online.parameters())
         self._adam = Adam(self.online.flat, parameters, settings.max_gradient_norm)
+        self.quadratic = Quadratic(settings, actions, device)
+        self._two_over_batch = to_tensor(0, device)
         self._graph: GraphedUpdate | None = None
         self._centre = to_tensor(spaces.centre[:, None], device)
         self._scaling = to_tensor(spaces.scaling.T, device)
@@ -54,6 +57,7 @@ class NafLearner:
         settings, columns, rows = self._settings, self._columns, to_tensor(batches.mT, self.device)
         rate = settings.learning_rate * (1 + progress * (settings.final_learning_rate - 1))
         self._adam.rate.fill_(rate)
+        self._two_over_batch.fill_(2 / batches.shape[1])
         prepared = zip(
             self._scaling @ (rows[:, columns.observation] - self._centre),
             rows[:, columns.action],
@@ -63,9 +67,9 @@ class NafLearner:
             strict=True,
         )
         for batch in prepared:
-            error, q = self._updater(batch)(*batch)
+            q, targets = self._updater(batch)(*batch)
         self.updates += len(batches)
-        return LearnerReport(self.updates, error.item(), q.mean().item())
+        return LearnerReport(self.updates, mse_loss(q, targets).item(), q.mean().item())
 
     def _update(
         self,
@@ -75,20 +79,17 @@ class NafLearner:
         next_inputs: Tensor,
         discounts: Tensor,
     ) -> tuple[Tensor, Tensor]:
-        """Returns the mean squared error of Q, and Q."""
-        settings = self._settings
+        """Returns Q and its targets."""
+        settings, outputs = self._settings, self.online(inputs)
         with torch.inference_mode():
-            next_q, _ = self.target(next_inputs)
-        q, mu = self.online(inputs, actions)
-        loss = error = mse_loss(q, rewards.addcmul(discounts, next_q))  # 2.21
-        if settings.mu_penalty:
-            # A tanh on mu can saturate for good. This mu is clipped when acting, and pulled back.
-            loss = error.add(mse_loss(mu, mu.detach().clamp(-1, 1)), alpha=settings.mu_penalty)
-        self._adam.descend(loss)
+            targets = rewards.addcmul(discounts, self.quadratic.best(self.target(next_inputs)))
+            q, slopes = self.quadratic.fit(outputs, actions, targets)
+        # This has the gradient of 2.21. Handing `slopes` to autograd instead would import SymPy.
+        self._adam.descend(outputs.view(-1).dot(slopes.view(-1) * self._two_over_batch))
         self.target.follow(self.online, settings.tau)
         if settings.policy_tau < 1:
             self.acting.follow(self.online, settings.policy_tau)
-        return error.detach(), q.detach()
+        return q, targets
 
     def weights(self) -> Weights:
         network = self.acting if self._settings.policy_tau < 1 else self.online

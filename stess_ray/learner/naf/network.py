@@ -1,4 +1,4 @@
-"""NAF's Q function in torch: one network with one head for V, mu and L.
+"""NAF's network in torch, with one head for V, mu and L.
 
 A batch has one column per transition: the head's narrow products are four times faster that way.
 """
@@ -13,10 +13,8 @@ from torch import Tensor, nn
 
 from stess_ray.arrays import Array
 from stess_ray.config.learning import Learner as Settings
-from stess_ray.learner.device import to_tensor
-from stess_ray.learner.naf.policy import MOST_LOG_DIAGONAL, NafWeights
+from stess_ray.learner.naf.policy import NafWeights
 
-_NORM_MOMENTUM = 0.1
 _NORM_EPSILON = 1e-5
 
 
@@ -61,33 +59,17 @@ class Network(nn.Module):
         self.statistics = torch.stack([flat.new_zeros(inputs), flat.new_ones(inputs)])
         """The input's running mean and variance, for batch normalisation."""
 
-        self._head_sizes = [1, actions, actions, actions * (actions - 1) // 2]
-        caps = np.repeat([np.inf, np.inf, MOST_LOG_DIAGONAL, np.inf], self._head_sizes)
-        self._caps = to_tensor(caps[:, None], flat.device)
-        # These two carry L's entries below the diagonal from their rows to their columns.
-        rows, columns = np.tril_indices(actions, -1)
-        self._from_rows = to_tensor(np.eye(actions)[rows], flat.device)
-        self._to_columns = to_tensor(np.eye(actions)[:, columns], flat.device)
-        self._minus_halves = to_tensor(np.full((1, actions), -0.5), flat.device)
-        self._min_diagonal = to_tensor(settings.min_diagonal, flat.device)
-
-    def forward(self, inputs: Tensor, actions: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        """Q = V - |L' (u - mu)|^2 / 2, which is 2.18 and 2.19 with P = L L'. Also returns mu.
-
-        Without `actions`, u is mu clipped to [-1, 1]: V alone would be the value of an action that
-        the arm cannot take.
-        """
-        value, mu, log_diagonal, below = self._head(inputs).split_with_sizes(self._head_sizes)
-        if self._settings.squash_mu:
-            mu = mu.tanh()
-            if actions is None:
-                return value, mu
-        offset = (mu.clamp(-1, 1) if actions is None else actions) - mu
-        # If P could reach 0, mu would get no gradient there ever again.
-        whitened = offset * (log_diagonal.exp() + self._min_diagonal)
-        if self._head_sizes[-1]:
-            whitened = whitened.addmm(self._to_columns, below * self._from_rows.mm(offset))
-        return value.addmm(self._minus_halves, whitened * whitened), mu
+    def forward(self, signal: Tensor) -> Tensor:
+        """The outputs that `NafWeights.sizes` lists."""
+        if self._gain_and_shift:
+            (mean, variance), (gain, shift) = self.statistics, self._gain_and_shift
+            signal = nn.functional.batch_norm(
+                signal[None], mean, variance, gain, shift, self.training, eps=_NORM_EPSILON
+            )[0]
+        for matrix, bias in self._hidden:
+            signal = self._activate(torch.addmm(bias, matrix, signal))
+        matrix, bias = self._last
+        return torch.addmm(bias, matrix, signal)
 
     def follow(self, other: Self, tau: float) -> None:
         """theta' <- tau theta + (1 - tau) theta' (2.20)"""
@@ -117,25 +99,3 @@ class Network(nn.Module):
         layers = [(np.linalg.pinv(scaling) @ matrix, bias + centre @ matrix), *rest]
         flat = np.concatenate([part.T.ravel() for layer in layers for part in layer])
         self.flat.copy_(torch.from_numpy(flat))
-
-    def _head(self, signal: Tensor) -> Tensor:
-        if self._gain_and_shift:
-            mean, variance = self.statistics
-            gain, shift = self._gain_and_shift
-            signal = nn.functional.batch_norm(
-                signal[None],
-                mean,
-                variance,
-                gain,
-                shift,
-                self.training,
-                _NORM_MOMENTUM,
-                _NORM_EPSILON,
-            )[0]
-        for matrix, bias in self._hidden:
-            signal = self._activate(torch.addmm(bias, matrix, signal))
-        matrix, bias = self._last
-        head = torch.addmm(bias, matrix, signal)
-        # The gradient passes straight through the cap, so an output beyond it is still pulled back.
-        head.detach().clamp_max_(self._caps)
-        return head
