@@ -13,7 +13,9 @@ from stess_ray.report.build import groups_to_report
 from stess_ray.runs import FORMAT_VERSION
 from stess_ray.runs.checkpoints import Checkpoint
 from stess_ray.runs.folder import RunFolder
+from stess_ray.runs.recorder import Moment
 from stess_ray.runs.states import stored_spaces
+from stess_ray.runtime.shared import PendingEvaluation, pending_evaluations
 
 STORED = Path(__file__).with_name("stored_runs")
 SMALL = ["learner={hidden: [16], batch_size: 32, updates_per_step: 0.3}", "train.eval_episodes=1"]
@@ -100,6 +102,12 @@ def test_an_evaluation_that_ray_left_waiting_in_format_3_is_made(tmp_path):
     after = RunFolder(run.path).evaluations["return_mean"]
     assert len(after) == len(before) + 2
     assert after[len(before)] == pytest.approx(before[1], rel=1e-4) != before[2]
+
+
+def test_a_waiting_evaluation_survives_a_checkpoint(new_run):
+    waiting = PendingEvaluation(Moment(1, 200, 0.5), load_policy(new_run.path, 1).weights)
+    new_run.states.save(new_run.states.load() | {"waiting": [waiting]})
+    np.testing.assert_equal(pending_evaluations(new_run.states.load()), [waiting])
 
 
 @pytest.mark.parametrize("version", [1, 2, 3])

@@ -59,14 +59,14 @@ async def test_a_repeated_chunk_counts_once_and_a_gap_is_counted():
     status = await hub.status(True, False)
     collected = [(e.missed, e.steps) for e in status.events if isinstance(e, Collected)]
     assert collected == [(0, 10), (0, 10), (15, 10)]
-    assert status.parts["replay"]["rows"][:, 0].tolist() == [*range(20), *range(35, 45)]
+    assert status.checkpoint["replay"]["rows"][:, 0].tolist() == [*range(20), *range(35, 45)]
 
     again = await open_hub(
-        "learner.updates_per_step=0", start=status.parts, env_steps=45, received={"a": 45}
+        "learner.updates_per_step=0", start=status.checkpoint, env_steps=45, received={"a": 45}
     )
     await again.push(chunk(35, 10))
     await again.push(chunk(45, 1))
-    assert (await again.status(True, False)).parts["replay"]["stored"] == 31
+    assert (await again.status(True, False)).checkpoint["replay"]["stored"] == 31
 
 
 @scenario
@@ -75,7 +75,7 @@ async def test_the_budget_is_exact_and_a_contact_beyond_it_is_still_reported():
     assert (await hub.push(chunk(0, 20))).most_steps == 5
     assert (await hub.push(chunk(0, 20, Episode(contacts=1), "b"))).most_steps == 0
     status = await hub.status(False, False)
-    assert status.drained and status.parts["replay"]["stored"] == 25
+    assert status.drained and status.checkpoint["replay"]["stored"] == 25
     assert OverBudget(Episode(contacts=1)) in status.events
 
 
@@ -93,4 +93,4 @@ async def test_batches_that_a_dead_learner_took_are_owed_to_the_next():
     )
     waiting = asyncio.create_task(hub.next_batches("second", snapshot(72)))
     status = await hub.status(False, False)
-    assert status.drained and status.parts["learner"] == {"updates": 72} and not waiting.done()
+    assert status.drained and status.checkpoint["learner"] == {"updates": 72} and not waiting.done()

@@ -25,7 +25,7 @@ from stess_ray.runtime.distributed.messages import (
     LearnerAttached,
     OverBudget,
 )
-from stess_ray.runtime.distributed.supervision import Died, Worker
+from stess_ray.runtime.distributed.supervision import Worker, WorkerDied
 from stess_ray.runtime.distributed.workers import ActorWorker, EvaluatorWorker, LearnerWorker
 from stess_ray.runtime.shared import actor_stream, pending_evaluations
 
@@ -36,8 +36,8 @@ _STALL_SECONDS = 60
 _MOST_CALLS = 10_000  # that the replay actor holds at once
 
 
-def _learning_parts(state: State) -> State:
-    """Takes them out, so that the replay is not in memory for longer than it must be."""
+def _pop_learner_and_replay(state: State) -> State:
+    """So that the replay is not in memory for longer than it must be."""
     return {key: state.pop(key) for key in ("learner", "replay") if key in state}
 
 
@@ -48,12 +48,12 @@ class RayRuntime:
         self._waiting = pending_evaluations(start)
         self._received: dict[str, int] = {}
         self._origin: State = {"origin": start.get("origin")}
-        self._to_open = self._origin | _learning_parts(start)
+        self._hub_start = self._origin | _pop_learner_and_replay(start)
         self._last_status: HubStatus | None = None
         self._stopping = False
         self._start_workers(config.ray.job or f"stess-{secrets.token_hex(8)}")
         self._first_weights = supervision.await_start(config, self._workers)[self._learner]
-        self._to_open = {}
+        self._hub_start = {}
 
     def run(self, recorder: Recorder, keep_going: Callable[[], bool]) -> bool:
         self._recorder, self._summary = recorder, recorder.summary
@@ -79,7 +79,7 @@ class RayRuntime:
 
         def open_hub(hub: Any) -> Any:
             counts = self._summary.episodes, self._summary.env_steps, self._received
-            return hub.open.remote(self._to_open, *counts)
+            return hub.open.remote(self._hub_start, *counts)
 
         def prepare_actor(index: int, actor: Any) -> Any:
             stream = actor_stream(index, self._summary.env_steps)
@@ -125,8 +125,8 @@ class RayRuntime:
             worker = calls[call]
             was_ready = worker.ready
             try:
-                result = worker.take()
-            except Died as death:
+                result = worker.take_result()
+            except WorkerDied as death:
                 self._replace(worker, death)
                 continue
             if worker is hub and was_ready:
@@ -139,10 +139,10 @@ class RayRuntime:
     def _record_status(self, status: HubStatus) -> None:
         for event in status.events:
             self._record_event(event)
-        if status.parts and status.drained:
+        if status.checkpoint and status.drained:
             self._last_status, self._evaluations.last = status, status.weights
-        elif status.parts:
-            self._checkpoint(status.parts)
+        elif status.checkpoint:
+            self._checkpoint(status.checkpoint)
 
     def _record_event(self, event: Event) -> None:
         recorder = self._recorder
@@ -163,22 +163,22 @@ class RayRuntime:
                 if due:
                     self._evaluations.add(due)
 
-    def _replace(self, worker: Worker, death: Died) -> None:
+    def _replace(self, worker: Worker, death: WorkerDied) -> None:
         if self._stopping or (self._last_status and worker is not self._evaluator):
             self._workers.remove(worker)  # its work is over
             return
         summary, lost = self._summary, 0
         if worker is self._hub:
             saved = self._recorder.folder.states.load()
-            self._to_open = self._origin | _learning_parts(saved)
-            stored = self._to_open.get("replay", {}).get("stored", 0)
+            self._hub_start = self._origin | _pop_learner_and_replay(saved)
+            stored = self._hub_start.get("replay", {}).get("stored", 0)
             lost = summary.env_steps - summary.lost_steps - stored
         self._recorder.lost(steps=lost, worker=worker.role)
         cost = f", without the {lost} steps since its checkpoint" if lost else ""
         _log.warning("The %s process was lost; starting it again%s", worker.role, cost)
         cpus = self._config.ray.cpus_per_actor if worker in self._actors else None
         worker.replace(death, self._progress(), cpus)
-        self._to_open = {}
+        self._hub_start = {}
 
     def _check_health(self) -> None:
         now = time.monotonic()
@@ -207,11 +207,11 @@ class RayRuntime:
                 _log.warning("The replay actor is gone, so the last checkpoint is an earlier one")
                 return
             self._poll([self._hub])
-        _, _, parts, weights = self._last_status
-        assert parts
-        self._checkpoint(parts)
+        _, _, checkpoint, weights = self._last_status
+        assert checkpoint
+        self._checkpoint(checkpoint)
         if weights and not self._recorder.is_evaluated:
             self._recorder.keep(weights, self._summary.episodes, None)
 
-    def _checkpoint(self, parts: State) -> None:
-        self._recorder.checkpoint(parts | {"waiting": list(self._evaluations.waiting)})
+    def _checkpoint(self, checkpoint: State) -> None:
+        self._recorder.checkpoint(checkpoint | {"waiting": list(self._evaluations.waiting)})

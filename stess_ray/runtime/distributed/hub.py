@@ -54,18 +54,21 @@ class Hub:
         self._opened.set()
         await self._notify()
 
-    async def status(self, with_parts: bool, stopping: bool) -> HubStatus:
+    async def status(self, with_checkpoint: bool, stopping: bool) -> HubStatus:
         if stopping and not self._stopping:
             self._stopping, self._drain_by = True, time.monotonic() + _DRAIN_SECONDS
         await self._notify()
         await asyncio.sleep(_STATUS_SECONDS)
-        drained, parts, weights = self._is_drained(), None, None
-        if with_parts or drained > self._told_drained:
-            parts = self._learner_start | {"replay": deepcopy(self._replay.state()), "origin": None}
+        drained, checkpoint, weights = self._is_drained(), None, None
+        if with_checkpoint or drained > self._told_drained:
+            checkpoint = self._learner_start | {
+                "replay": deepcopy(self._replay.state()),
+                "origin": None,
+            }
             weights = self._weights
         events, self._events, self._told_drained = self._events, [], drained
         await self._notify()
-        return HubStatus(events, drained, parts, weights)
+        return HubStatus(events, drained, checkpoint, weights)
 
     # The actors' calls
 
@@ -73,7 +76,7 @@ class Hub:
         await self._opened.wait()
         return self._job
 
-    async def closing(self) -> None:
+    async def wait_until_closed(self) -> None:
         """Returns when the job wants no more transitions."""
         await self._closed.wait()
 

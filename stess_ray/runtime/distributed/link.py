@@ -61,7 +61,7 @@ class Link:
         job = ray.get(hub.describe.remote())
         if self._job and job.id != self._job.id:
             raise JobGone(f"the job {self._name!r} was started again; join it again")
-        self._hub, self._job, self._closing = hub, job, hub.closing.remote()
+        self._hub, self._job, self._closing = hub, job, hub.wait_until_closed.remote()
 
     def _was_closing(self) -> bool:
         try:

@@ -84,6 +84,6 @@ class HubStatus(NamedTuple):
     events: list[Event]
     drained: bool
     """Nothing more will be learned, and the learner's last state is in or given up on."""
-    parts: State | None
-    """For a checkpoint, exactly as of the last event."""
+    checkpoint: State | None
+    """The learner's and the replay's states, exactly as of the last event."""
     weights: Weights | None

@@ -19,7 +19,7 @@ _MOST_DEATHS = 5  # in a row, with no progress in between
 _NAME_SECONDS = 30
 
 
-class Died(Exception):
+class WorkerDied(Exception):
     pass
 
 
@@ -42,7 +42,7 @@ class Worker:
         self._arguments, self.started, self.ready = arguments, time.monotonic(), False
         self.call = self._prepare(self.handle)
 
-    def take(self) -> Any:
+    def take_result(self) -> Any:
         """The result of its finished call."""
         call, self.call = self.call, None
         try:
@@ -52,11 +52,11 @@ class Worker:
                 raise error.cause from None
             raise TrainingError(f"the {self.role} failed: {error}") from None
         except RayError as error:
-            raise Died(str(error)) from None
+            raise WorkerDied(str(error)) from None
         self.ready = True
         return result
 
-    def replace(self, death: Died, progress: int, cpus: float | None) -> None:
+    def replace(self, death: WorkerDied, progress: int, cpus: float | None) -> None:
         self._deaths = 1 if progress > self._progress_at_death else self._deaths + 1
         self._progress_at_death = max(progress, self._progress_at_death)
         if self._deaths >= _MOST_DEATHS:
@@ -109,8 +109,8 @@ def await_start(config: Config, workers: list[Worker]) -> dict[Worker, Any]:
         for call in ray.wait(list(waiting), timeout=1)[0]:
             worker, last_arrival = waiting[call], time.monotonic()
             try:
-                results[worker] = worker.take()
-            except Died as death:
+                results[worker] = worker.take_result()
+            except WorkerDied as death:
                 worker.replace(death, 0, None)
         waited = time.monotonic() - last_arrival
         if waited > config.ray.wait_seconds:
