@@ -38,7 +38,7 @@ def explore(env, strategy, head, episode=0, count=4000):
     noise = (
         f"exploration={{strategy: {strategy}, scale: 0.2, final_scale: 0.1, decay_episodes: 10}}"
     )
-    drift = ["exploration={theta: 0.15, sigma: 0.2}"] * (strategy == "ou")
+    drift = ["exploration={theta: 0.15, sigma: 0.2, drift_episodes: 5}"] * (strategy == "ou")
     settings = load_config("free", [noise, *drift]).exploration
     explorer = STRATEGIES[strategy](settings, env, np.random.default_rng(0))
     explorer.begin_episode(episode)
@@ -56,6 +56,12 @@ def test_ou_noise_has_its_memory_and_spread(make_env):
     x = explore(make_env("free"), "ou", [0] * 6)[0][:, 0]
     assert np.corrcoef(x[1:], x[:-1])[0, 1] == pytest.approx(0.85, abs=0.03)
     assert x.std() == pytest.approx(0.2 * 0.2 / np.sqrt(1 - 0.85**2), rel=0.1)
+
+
+@pytest.mark.parametrize(("episode", "memory"), [(4, 0.85), (5, 0)])
+def test_ou_noise_stops_drifting_after_its_episodes(make_env, episode, memory):
+    x = explore(make_env("free"), "ou", [0] * 6, episode)[0][:, 0]
+    assert np.corrcoef(x[1:], x[:-1])[0, 1] == pytest.approx(memory, abs=0.04)
 
 
 def test_covariance_noise_has_the_shape_of_the_inverse_curvature(make_env):

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 
 from stess_ray import ConfigError, load_config, load_policy
+from stess_ray.config import dump_config
 from stess_ray.experiments.training import resume, train
 from stess_ray.report.build import groups_to_report
 from stess_ray.runs import FORMAT_VERSION
@@ -102,6 +104,15 @@ def test_an_evaluation_that_ray_left_waiting_in_format_3_is_made(tmp_path):
     after = RunFolder(run.path).evaluations["return_mean"]
     assert len(after) == len(before) + 2
     assert after[len(before)] == pytest.approx(before[1], rel=1e-4) != before[2]
+
+
+def test_an_old_run_does_not_take_todays_end_of_the_drift(tmp_path):
+    (tmp_path / "car.yaml").write_text("gymnasium: MountainCarContinuous-v0")
+    config, run = load_config(tmp_path / "car.yaml"), copy_of(3, tmp_path)
+    settings = yaml.safe_load(dump_config(config))
+    assert settings["exploration"].pop("drift_episodes")
+    run.config_file.write_text(yaml.safe_dump(settings))
+    assert run.config.exploration.drift_episodes is None and not run.damaged
 
 
 def test_a_waiting_evaluation_survives_a_checkpoint(new_run):

@@ -21,6 +21,7 @@ from stess_ray.exchange import TrainingError
 from stess_ray.experiments.filming import filmed_env
 from stess_ray.experiments.trained import export_run
 from stess_ray.experiments.training import train
+from stess_ray.learner.naf.policy import NafWeights
 from stess_ray.report.video import FORMATS, open_video
 from stess_ray.runs.folder import RunFolder
 
@@ -191,6 +192,6 @@ def test_export_needs_no_torch_and_warns_in_the_file_too(panda_run, tmp_path):
 def test_the_comparison_notices_a_wrong_model(panda_run):
     policy = load_policy(panda_run)
     model = export.to_onnx(policy, "")
-    policy.weights.layers()[-1][1][1] += 0.01
+    NafWeights(**policy.weights.parts).layers()[-1][1][1] += 0.01
     with pytest.raises(TrainingError, match=r"differ by up to 0\.01"):
         export.compare(model, policy)

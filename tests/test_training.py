@@ -58,6 +58,12 @@ def test_pendulum_is_learned(tmp_path):
     assert (actions.min(), actions.max()) == (-2, 2)
 
 
+def test_mountain_car_is_solved_with_default_settings(tmp_path):
+    (tmp_path / "car.yaml").write_text("gymnasium: MountainCarContinuous-v0")
+    summary = train(load_config(tmp_path / "car.yaml"), tmp_path / "run")
+    assert summary.final["return_mean"] >= 90
+
+
 def test_hindsight_learns_random_goals(tmp_path):
     easy = ["scene.obstacles=[]", "train={steps: 2500, eval_every: 999, eval_episodes: 10}"]
     summary = train(load_config("pocket", easy), tmp_path)
@@ -111,10 +117,13 @@ def test_checkpoints_that_are_damaged_or_hold_code_are_refused(tmp_path):
     train(load_config("pendulum", ["train={steps: 5, eval_episodes: 1}"]), tmp_path)
     file = RunFolder(tmp_path).latest_policy
     arrays, content = dict(np.load(file)), file.read_bytes()
-    for changes, message in (({"flat": np.array([print])}, "readable"), ({"format": 99}, "later")):
+    code = {"weights_flat": np.array([print])}
+    for changes, message in ((code, "readable"), ({"format": 99}, "later")):
         np.savez(file, **arrays | changes)
         with pytest.raises(ConfigError, match=message):
             Checkpoint.load(file)
-    file.write_bytes(content[:1000])
-    with pytest.raises(ConfigError, match="readable"):
-        Checkpoint.load(file)
+    renamed = b"xeights_flat".join(content.rsplit(b"weights_flat", 1))  # in the zip's directory
+    for damaged in (content[:1000], renamed):
+        file.write_bytes(damaged)
+        with pytest.raises(ConfigError, match="readable"):
+            Checkpoint.load(file)

@@ -41,13 +41,19 @@ class Gaussian:
 
 
 class OrnsteinUhlenbeck(Gaussian):
-    """Noise that drifts: x += -theta x + sigma N(0, 1), from 0 in each episode (thesis 2.3.6)."""
+    """Noise that drifts: x += -theta x + sigma N(0, 1), from 0 in each episode (thesis 2.3.6).
+
+    Drift finds distant rewards, but spoils fine control. After `drift_episodes` it is Gaussian.
+    """
 
     def begin_episode(self, number: int) -> None:
         super().begin_episode(number)
-        self._drift = np.zeros(self.size)
+        self._drift, limit = np.zeros(self.size), self.settings.drift_episodes
+        self._is_drifting = limit is None or number < limit
 
     def noise(self, policy: Policy, observation: Array) -> Array:
+        if not self._is_drifting:
+            return super().noise(policy, observation)
         kick = self.settings.sigma * self.rng.standard_normal(self.size)
         self._drift += kick - self.settings.theta * self._drift
         return self.scale * self._drift

@@ -56,3 +56,4 @@ class Exploration(Section):
     decay_episodes: Count
     theta: Fraction
     sigma: NonNegative
+    drift_episodes: Count | None = None

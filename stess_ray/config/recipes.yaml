@@ -30,12 +30,16 @@ default:
   gymnasium:
     learner:
       {mu_penalty: 0.003, min_diagonal: 0.3, gamma: 0.99, updates_per_step: 3, final_learning_rate: 0.05}
-    exploration: {scale: 0.6, final_scale: 0.6}
+    exploration:
+      {strategy: ou, drift_episodes: 3, scale: 0.6, final_scale: 0.6, theta: 0.05, sigma: 0.5}
+    # Starts are random, and on only a few of them a frail early policy can rank best.
+    train: {eval_episodes: 20}
   Pendulum-v1:
     learner:
       {hidden: [96, 96], min_diagonal: 0.5, learning_rate: 8e-3, gamma: 0.96, tau: 0.2, updates_per_step: 1}
     replay: {reward_scale: 0.2}
-    exploration: {scale: 1, final_scale: 1}
+    exploration:
+      {strategy: gaussian, drift_episodes: null, scale: 1, final_scale: 1, theta: 0.15, sigma: 0.527}
   fixed_goal:
     learner:
       {min_diagonal: 0.15, gamma: 0.9, updates_per_step: 2, policy_tau: 0.03, final_learning_rate: 0.1}

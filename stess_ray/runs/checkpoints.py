@@ -60,7 +60,7 @@ class Checkpoint(NamedTuple):
         try:
             with np.load(io.BytesIO(path.read_bytes()), allow_pickle=False) as stored:
                 require_known_format(path, int(stored["format"]))
-                return cls.from_arrays(stored)
+                return cls.from_arrays(dict(stored))  # reading all finds a damaged name too
         except LaterFormat:
             raise
         except Exception as error:  # damage shows as nearly any kind

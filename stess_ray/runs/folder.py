@@ -23,6 +23,7 @@ from stess_ray.config.loading import load_stored_config
 from stess_ray.exchange import State
 from stess_ray.runs.checkpoints import Checkpoint, LaterFormat, require_known_format
 from stess_ray.runs.files import write_atomically
+from stess_ray.runs.migrations import upgrade_config
 from stess_ray.runs.states import StateFiles
 from stess_ray.runs.summary import Summary, without_nan
 from stess_ray.runs.table import read_rows
@@ -134,9 +135,10 @@ class RunFolder:
 
     @cached_property
     def config(self) -> Config:
-        is_old = self.summary["format"] < 3
+        version = self.summary["format"]
         try:
-            return load_stored_config(self.config_file, drop_offset=is_old)
+            stored = load_stored_config(self.config_file, drop_offset=version < 3)
+            return upgrade_config(stored, version)
         except ConfigError as error:
             settings = self._saved(self.config_file, error)["config"]
             settings["scene"].pop("offset")
