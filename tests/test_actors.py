@@ -4,8 +4,9 @@ import pytest
 from stess_ray import load_config
 from stess_ray.actors.actor import Actor
 from stess_ray.actors.exploration import STRATEGIES
-from stess_ray.exchange import Columns, Spaces, Weights
-from stess_ray.policy import Policy
+from stess_ray.exchange import Columns, Spaces
+from stess_ray.learner import make_policy
+from stess_ray.learner.naf.policy import NafWeights
 from stess_ray.runtime.shared import WeightBoard
 
 SPACES = Spaces(-np.ones(2), np.ones(2), np.zeros(6), np.eye(6), 100)
@@ -14,7 +15,7 @@ COLUMNS = Columns(SPACES)
 
 def constant_weights(observed, *head):
     flat = np.concatenate([np.zeros(observed * len(head)), head], dtype=np.float32)
-    return Weights(0, flat, (observed, len(head)), "relu", False, 0)
+    return NafWeights(flat, np.array([observed, len(head)]), "relu", False, 0).packed(0)
 
 
 class Chunks(list):
@@ -37,11 +38,11 @@ def explore(env, strategy, head, episode=0, count=4000):
     noise = (
         f"exploration={{strategy: {strategy}, scale: 0.2, final_scale: 0.1, decay_episodes: 10}}"
     )
-    drift = ["exploration={theta: 0.15, sigma: 0.2}"] * (strategy == "ou")
+    drift = ["exploration={theta: 0.15, sigma: 0.2, drift_episodes: 5}"] * (strategy == "ou")
     settings = load_config("free", [noise, *drift]).exploration
     explorer = STRATEGIES[strategy](settings, env, np.random.default_rng(0))
     explorer.begin_episode(episode)
-    policy = Policy(constant_weights(6, *head), SPACES.action_low, SPACES.action_high)
+    policy = make_policy(constant_weights(6, *head), SPACES.action_low, SPACES.action_high)
     return np.array([explorer.act(policy, np.zeros(6)) for _ in range(count)]), explorer
 
 
@@ -55,6 +56,12 @@ def test_ou_noise_has_its_memory_and_spread(make_env):
     x = explore(make_env("free"), "ou", [0] * 6)[0][:, 0]
     assert np.corrcoef(x[1:], x[:-1])[0, 1] == pytest.approx(0.85, abs=0.03)
     assert x.std() == pytest.approx(0.2 * 0.2 / np.sqrt(1 - 0.85**2), rel=0.1)
+
+
+@pytest.mark.parametrize(("episode", "memory"), [(4, 0.85), (5, 0)])
+def test_ou_noise_stops_drifting_after_its_episodes(make_env, episode, memory):
+    x = explore(make_env("free"), "ou", [0] * 6, episode)[0][:, 0]
+    assert np.corrcoef(x[1:], x[:-1])[0, 1] == pytest.approx(memory, abs=0.04)
 
 
 def test_covariance_noise_has_the_shape_of_the_inverse_curvature(make_env):

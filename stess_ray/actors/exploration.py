@@ -12,7 +12,7 @@ from stess_ray.policy import Policy
 
 
 class Gaussian:
-    """Independent noise around mu. Its scale falls linearly with the episodes (thesis 5.2)."""
+    """Independent noise on the best action. Its scale falls linearly by episode (thesis 5.2)."""
 
     def __init__(
         self, settings: Exploration, env: gymnasium.Env[Any, Any], rng: np.random.Generator
@@ -27,10 +27,10 @@ class Gaussian:
         self.scale = settings.scale + done * (settings.final_scale - settings.scale)
 
     def act(self, policy: Policy, observation: Array) -> Array:
-        mu = policy.mu(observation)
-        return self.confine((mu + self.noise(policy, observation)).clip(-1, 1), mu)
+        best = policy.action(observation)
+        return self.confine((best + self.noise(policy, observation)).clip(-1, 1), best)
 
-    def confine(self, action: Array, mu: Array) -> Array:
+    def confine(self, action: Array, best: Array) -> Array:
         return action
 
     def noise(self, policy: Policy, observation: Array) -> Array:
@@ -41,42 +41,48 @@ class Gaussian:
 
 
 class OrnsteinUhlenbeck(Gaussian):
-    """Noise that drifts: x += -theta x + sigma N(0, 1), from 0 in each episode (thesis 2.3.6)."""
+    """Noise that drifts: x += -theta x + sigma N(0, 1), from 0 in each episode (thesis 2.3.6).
+
+    Drift finds distant rewards, but spoils fine control. After `drift_episodes` it is Gaussian.
+    """
 
     def begin_episode(self, number: int) -> None:
         super().begin_episode(number)
-        self._drift = np.zeros(self.size)
+        self._drift, limit = np.zeros(self.size), self.settings.drift_episodes
+        self._is_drifting = limit is None or number < limit
 
     def noise(self, policy: Policy, observation: Array) -> Array:
+        if not self._is_drifting:
+            return super().noise(policy, observation)
         kick = self.settings.sigma * self.rng.standard_normal(self.size)
         self._drift += kick - self.settings.theta * self._drift
         return self.scale * self._drift
 
 
 class Covariance(Gaussian):
-    """Noise shaped like P^-1: wide where the advantage is flat. `scale` sets its overall size."""
+    """Noise that is wide where the action matters little. `scale` sets its overall size."""
 
     def noise(self, policy: Policy, observation: Array) -> Array:
-        spread = np.linalg.inv(policy.cholesky(observation).T)
-        spread *= np.sqrt(self.size) / np.linalg.norm(spread)
+        shape = policy.noise_shape(observation)
+        spread = shape * (np.sqrt(self.size) / np.linalg.norm(shape))
         return spread @ super().noise(policy, observation)
 
 
 class Constrained(Gaussian):
     """Explores only where the higher tasks leave room, and learns from what the filter did (7.3).
 
-    The noisy action is projected so that it presses no harder on any task than mu does. When the
-    filter changes an action, the executed one is stored half of the time: it has the same outcome,
-    and the other half keeps the value of the blocked action known.
+    The noisy action is projected so that it presses no harder on any task than the best one does.
+    When the filter changes an action, the executed one is stored half of the time: it has the same
+    outcome, and the other half keeps the value of the blocked action known.
     """
 
     _solver = hiqp.make_backend("daqp")
 
-    def confine(self, action: Array, mu: Array) -> Array:
+    def confine(self, action: Array, best: Array) -> Array:
         if not hasattr(self.env.unwrapped, "feasible_actions"):
             return action
         normals, room = self.env.unwrapped.feasible_actions()
-        room = np.maximum(room, normals @ mu + 1e-9)
+        room = np.maximum(room, normals @ best + 1e-9)
         if (normals @ action <= room).all():
             return action
         upper = np.concatenate([np.ones(self.size), room])

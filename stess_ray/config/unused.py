@@ -46,8 +46,7 @@ def _without_effect(config: Config) -> Iterator[tuple[str, str, str]]:
         reason = f"with exploration.strategy={strategy}, only with ou"
         for key in ("theta", "sigma"):
             yield f"exploration.{key}", "exploration.strategy", reason
-    if config.learner.squash_mu and config.learner.mu_penalty:
-        yield "learner.mu_penalty", "learner.squash_mu", "with learner.squash_mu"
+    yield from config.learner.without_effect()
     yield from _of_the_task(config.task)
     if config.task.is_own:
         yield "learner.inputs", "task.type", "on your own task, whose observe chooses the inputs"
