@@ -21,7 +21,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from cluster_nodes import Network
 from commands import STESS
 from dashes import DASHES, TRACK, trial
-from robots import GUEST, ROD, Rehearsal, join_a_job
+from rehearsal import GUEST, ROD, Rehearsal, join_a_job
 
 from stess_ray.runs.folder import RunFolder
 

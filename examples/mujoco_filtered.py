@@ -30,7 +30,10 @@ class Iiwa(gymnasium.Env):
 
     def __init__(self):
         spec = mujoco.MjSpec.from_file(str(URDF))
-        spec.option.timestep, spec.option.integrator = 0.002, mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+        spec.option.timestep, spec.option.integrator = (
+            0.002,
+            mujoco.mjtIntegrator.mjINT_IMPLICITFAST,
+        )
         spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[2, 2, 1])
         spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_SPHERE, size=[RADIUS, 0, 0], pos=BALL)
         spec.add_exclude(bodyname1="world", bodyname2="lbr_iiwa_link_1")  # it sits on the base

@@ -30,7 +30,9 @@ def make_env(*overrides):
     env = gymnasium.make("panda_gym:PandaReachJoints-v3")
     env.unwrapped.sim.create_box("post", np.array(SIZE) / 2, 0, POST)
     adapters = {"read_joints": read_joints, "to_action": to_action}
-    return stess_ray.Filtered(env, "reach3d", [*SETTINGS, *overrides], step_seconds=0.04, **adapters)
+    return stess_ray.Filtered(
+        env, "reach3d", [*SETTINGS, *overrides], step_seconds=0.04, **adapters
+    )
 
 
 def explore(env, episodes):

@@ -1,5 +1,6 @@
 """What acts on a learner's weights. A policy needs only NumPy."""
 
+from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from stess_ray.arrays import Array
 from stess_ray.exchange import Weights
+from stess_ray.tasks.goal_envs import as_row
 
 
 class ActionScale:
@@ -36,7 +38,9 @@ class Policy(Protocol):
     observation_size: int
     to_environment: ActionScale
 
-    def __call__(self, observation: ArrayLike) -> Array:
+    def __call__(self, observation: ArrayLike | Mapping[str, ArrayLike]) -> Array:
+        if isinstance(observation, Mapping):
+            observation = as_row(observation, self.observation_size)
         return self.to_environment(self.action(observation))
 
     def action(self, observation: ArrayLike) -> Array:

@@ -13,7 +13,7 @@ from stess_ray.config import Config
 from stess_ray.envs import make_env
 from stess_ray.envs.spaces import describe
 from stess_ray.exchange import Columns, Episode, EpisodeAbandoned, ReplaySink, State, WeightSource
-from stess_ray.learner import make_policy
+from stess_ray.learner import policy_for
 from stess_ray.seeds import Stream, generator
 
 _CHUNK_STEPS = 10
@@ -54,7 +54,7 @@ class Actor:
         If the environment raises, the steps before that one are stored all the same.
         """
         if newer := weights.newer_than(self.version):
-            self._policy = make_policy(newer, self.spaces.action_low, self.spaces.action_high)
+            self._policy = policy_for(newer, self.spaces)
             self.version = newer.version
         chunk = np.empty((min(most_steps, self._chunk_steps), self._columns.width), np.float32)
         steps, ended = 0, None

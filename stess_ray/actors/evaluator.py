@@ -12,7 +12,7 @@ from stess_ray.config import Config
 from stess_ray.envs import make_env
 from stess_ray.envs.spaces import describe
 from stess_ray.exchange import Episode, Evaluation, Path, Weights
-from stess_ray.learner import make_policy
+from stess_ray.learner import policy_for
 from stess_ray.seeds import Stream, generator
 
 _PATHS_KEPT = 4
@@ -39,7 +39,7 @@ class Evaluator:
         self._seeds = generator(seed, stream).integers(2**63, size=episodes).tolist()
 
     def evaluate(self, weights: Weights) -> Evaluation:
-        return self.run(make_policy(weights, self.spaces.action_low, self.spaces.action_high))
+        return self.run(policy_for(weights, self.spaces))
 
     def straight_line(self) -> Evaluation | None:
         """The task's baseline, which heads for the goal and lets the filter do the rest."""

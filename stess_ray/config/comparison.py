@@ -9,7 +9,7 @@ from stess_ray.cache import digest
 from stess_ray.config.schema import Config
 
 _MOST_SHOWN = 8
-_PROVENANCE = ("scene.offset", "scene.imported", "robot.srdf")  # what they gave is compared
+_PROVENANCE = ("scene.offset", "scene.imported")  # what they gave is compared
 
 
 MEANING = ("gymnasium", "task.type", "task.control", "task.axes", "task.observe_joints")
@@ -35,15 +35,16 @@ def differences(
 
 
 def comparable(config: Config) -> dict[str, Any]:
-    """Its settings, where a user's file is known by its content and not by its place."""
+    """Its settings, where a user's file is known by its contents and not by its place."""
     data = config.model_dump(mode="json")
-    places = {"robot": (data["robot"], "urdf"), "task": (data["task"], "type")}
-    for kind, source in data.pop("sources", {}).items():
-        if source:
-            section, key = places.get(kind, (data, kind))
-            name = "a URDF" if kind == "robot" else section[key].rpartition(":")[2]
-            section[key] = f"{name} (contents {digest(source['text'].encode())[:8]})"
-    return data
+    sources = {kind: source for kind, source in data.pop("sources", {}).items() if source}
+    if "robot" in sources:
+        data["robot"] |= {"urdf": "a file", "srdf": None}
+    for kind, section, key in (("task", data["task"], "type"), ("gymnasium", data, "gymnasium")):
+        if kind in sources:
+            section[key] = section[key].rpartition(":")[2]
+    sums = {kind: f"contents {digest(one['text'].encode())[:8]}" for kind, one in sources.items()}
+    return data | {"sources": sums}
 
 
 def _unequal(there: Any, here: Any, key: str) -> Iterator[tuple[str, Any, Any]]:

@@ -104,14 +104,15 @@ def _parse_override(override: str) -> Document:
 
 
 def _anchor_paths(data: dict[str, Any], folder: Path) -> None:
-    """A path in a file is relative to that file."""
+    """A path in a file is relative to that file. Those that a run keeps are made absolute."""
     for section, key in _PATH_KEYS:
         settings = data.get(section)
         name = settings.get(key) if isinstance(settings, dict) else None
         if name == "":
             del data[section][key]
         elif isinstance(name, str) and not name.startswith("package://"):
-            data[section][key] = str(_resolve(name, folder))
+            path = _resolve(name, folder)
+            data[section][key] = str(path.absolute() if section == "robot" else path)
     for settings, key in ((data.get("task"), "type"), (data, "gymnasium")):
         if isinstance(settings, dict) and names_a_file(settings.get(key)):
-            settings[key] = str(_resolve(settings[key], folder))
+            settings[key] = str(_resolve(settings[key], folder).absolute())

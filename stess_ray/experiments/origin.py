@@ -1,13 +1,13 @@
 """The weights that `train.start_from` names."""
 
 from stess_ray.config import Config, ConfigError
-from stess_ray.config.comparison import differences
+from stess_ray.config.comparison import MEANING, differences
 from stess_ray.exchange import Weights
 from stess_ray.experiments.policies import choose_policy
 from stess_ray.learner import ALGORITHMS
 from stess_ray.runs.folder import RunFolder
 
-_SHARED_KEYS = ("gymnasium", "task.axes", "learner.algorithm", "learner.inputs")
+_SHARED_KEYS = (*MEANING, "learner.algorithm", "learner.inputs")
 
 
 def original_weights(config: Config) -> Weights | None:

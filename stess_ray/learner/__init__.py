@@ -8,7 +8,7 @@ from stess_ray.learner import naf
 from stess_ray.learner.protocol import Algorithm, Learner
 from stess_ray.policy import Policy
 
-__all__ = ["ALGORITHMS", "Algorithm", "Learner", "make_learner", "make_policy"]
+__all__ = ["ALGORITHMS", "Algorithm", "Learner", "make_learner", "make_policy", "policy_for"]
 
 ALGORITHMS: dict[str, Algorithm] = {"naf": naf.ALGORITHM}
 """By the name in `learner.algorithm`."""
@@ -16,6 +16,17 @@ ALGORITHMS: dict[str, Algorithm] = {"naf": naf.ALGORITHM}
 
 def make_learner(settings: Settings, spaces: Spaces, seed: int) -> Learner:
     return ALGORITHMS[settings.algorithm].make_learner(settings, spaces, seed)
+
+
+def policy_for(weights: Weights, spaces: Spaces) -> Policy:
+    """Raises if the weights were learned on observations of another size."""
+    policy = make_policy(weights, spaces.action_low, spaces.action_high)
+    if policy.observation_size != len(spaces.centre):
+        raise ConfigError(
+            f"the policy observes {policy.observation_size} values, and this task has "
+            f"{len(spaces.centre)}"
+        )
+    return policy
 
 
 def make_policy(weights: Weights, action_low: Array, action_high: Array) -> Policy:

@@ -10,7 +10,7 @@ from stess_ray.config import Config
 from stess_ray.config.comparison import comparable
 from stess_ray.runs.folder import RunFolder
 
-_OF_THE_TASK = "gymnasium", "robot", "scene", "task"
+_OF_THE_TASK = "gymnasium", "robot", "scene", "task", "sources"
 
 
 class Group(NamedTuple):
@@ -42,7 +42,7 @@ def by_task(groups: Sequence[Group]) -> list[list[Group]]:
 
 def _settings(config: Config) -> dict[str, Any]:
     settings = comparable(config)
-    del settings["seed"], settings["robot"]["srdf"]
+    del settings["seed"]
     settings["scene"].pop("imported", None)
     return settings
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from stess_ray.config import Config, ConfigError
 from stess_ray.config.schema import Counters, Train
 from stess_ray.exchange import Spaces, State, Weights
-from stess_ray.learner import Learner, make_learner
+from stess_ray.learner import Learner, make_learner, policy_for
 from stess_ray.runs.recorder import FIRST_GUEST, Moment
 from stess_ray.runs.states import stored_spaces
 
@@ -79,5 +79,5 @@ def start_learner(config: Config, spaces: Spaces, start: State) -> Learner:
     if "learner" in start:
         learner.restore(start["learner"])
     elif start.get("origin"):
-        learner.start_from(start["origin"])
+        learner.start_from(policy_for(start["origin"], spaces).weights)
     return learner

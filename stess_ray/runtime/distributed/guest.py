@@ -13,7 +13,7 @@ from stess_ray.config.comparison import differences
 from stess_ray.runtime.distributed.acting import HubClient, act_for_job
 from stess_ray.runtime.distributed.link import JobGone, Link
 
-_MUST_MATCH = ("gymnasium", "task", "robot", "scene")
+_MUST_MATCH = ("gymnasium", "task", "robot", "scene", "sources")
 
 
 class GuestSummary(NamedTuple):

@@ -9,7 +9,7 @@ from oracles import HAND, StockPanda
 
 from stess_ray import SafetyFilter
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 settle = runpy.run_path(str(ROOT / "examples/thesis_stacks.py"))["settle"]
 BARE = [
     "scene.obstacles=[]",

@@ -10,7 +10,7 @@ from stess_ray import load_policy
 from stess_ray.runs.folder import RunFolder
 
 pytestmark = pytest.mark.ray
-WATCHER = [sys.executable, Path(__file__).with_name("ray_watcher.py")]
+WATCHER = [sys.executable, Path(__file__).parents[1] / "support/ray_watcher.py"]
 
 
 def watch(*command, interrupt_at="-"):

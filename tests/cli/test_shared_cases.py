@@ -12,7 +12,7 @@ import pytest
 from stess_ray import ConfigError, load_config
 from stess_ray.cli import app
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

@@ -12,7 +12,7 @@ from stess_ray.config.documents import parse_yaml
 from stess_ray.config.schema import Config
 from stess_ray.envs import make_env
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 CLEAN = """extends: cylinders
 task: {max_speed: 0.001}
 scene:

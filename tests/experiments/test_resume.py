@@ -19,7 +19,7 @@ from stess_ray.experiments.training import resume, train, train_or_resume
 from stess_ray.runs.folder import RunFolder
 from stess_ray.runs.states import StateFiles
 
-STORED = Path(__file__).with_name("stored_runs")
+STORED = Path(__file__).parents[1] / "stored_runs"
 SMALL = ["learner={hidden: [16], batch_size: 32, updates_per_step: 0.3}", "train.eval_episodes=1"]
 CASES = {
     "pendulum": ["pendulum", *SMALL, "train.episodes=5"],

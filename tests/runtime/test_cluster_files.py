@@ -12,7 +12,7 @@ import yaml
 
 from stess_ray import load_config
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 
 
 @pytest.mark.parametrize("name", ["lab", "aws"])

@@ -6,16 +6,18 @@ from itertools import islice
 import numpy as np
 import panda
 import pytest
-from oracles import random_joints
+from oracles import StockPanda, random_joints
 
 from stess_ray import load_config
 from stess_ray.arms.clearance import HORIZON
 from stess_ray.arms.engine import bullet
 from stess_ray.arms.simulated import SimulatedArm
+from stess_ray.config.shapes import Box, Capsule, Sphere
 from stess_ray.envs.arm import ArmEnv
 from stess_ray.experiments.clutter import cluttered_config
 from stess_ray.experiments.hostile import HostilePolicy
 from stess_ray.experiments.training import train
+from stess_ray.robots import load_model
 
 
 def every_pair(arm, tool):
@@ -82,3 +84,28 @@ def test_an_episode_that_the_budget_cuts_short_counts(tmp_path):
     with closing(GrazesOnce(config)) as env:
         summary = train(config, tmp_path, env=env)
     assert (summary.episodes, summary.least_clearance) == (0, 0.0007)
+
+
+@pytest.mark.parametrize(
+    ("obstacle", "velocity"),
+    [
+        (Box(position=(5, 0, 0.55), size=(9.5, 0.1, 0.1)), (0, 0, 0)),
+        (Capsule(position=(0.3, 0, 5.5), radius=0.05, length=10), (0, 0, 0)),
+        (Sphere(position=(3.3, 0, 0.55), radius=3), (0, 0, 0)),
+        (Sphere(position=(2.3, 0, 0.55), radius=0.1), (-2, 0, 0)),
+    ],
+)
+def test_the_audit_sees_what_reaches_in_from_afar(obstacle, velocity):
+    with closing(SimulatedArm(load_config("reach3d", ["scene.obstacles=[]"]))) as arm:
+        arm.place_obstacle("far", Sphere(position=(9, 9, 9), radius=1), (0, 0, 0))
+        arm.remove_obstacle("far")
+        arm.place_obstacle("it", obstacle, velocity)
+        for _ in range(200):
+            arm.apply(np.zeros(7))
+        assert arm.audit().contacts
+
+
+def test_no_tip_passes_the_reach_beyond_which_obstacles_get_no_body():
+    config, rng = load_config("reach3d", ["robot.tool=rod"]), np.random.default_rng(0)
+    tips = StockPanda(config).tips([random_joints(rng) for _ in range(3000)])
+    assert 1.2 < np.linalg.norm(tips, axis=1).max() < load_model(config).reach

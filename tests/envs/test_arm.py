@@ -19,7 +19,7 @@ def test_other_peoples_checkers(make_env, preset, goal_dict):
 
 
 def test_the_sac_example_trains():
-    example = runpy.run_path(str(Path(__file__).parents[1] / "examples/sac_her.py"))
+    example = runpy.run_path(str(Path(__file__).parents[2] / "examples/sac_her.py"))
     model = example["make_sac"](example["make_env"]()).learn(300)
     assert set(model.replay_buffer.sample(256).rewards.flatten().tolist()) == {0, -1}
 

@@ -19,7 +19,7 @@ from stess_ray.runs.recorder import Moment
 from stess_ray.runs.states import stored_spaces
 from stess_ray.runtime.shared import PendingEvaluation, pending_evaluations
 
-STORED = Path(__file__).with_name("stored_runs")
+STORED = Path(__file__).parents[1] / "stored_runs"
 SMALL = ["learner={hidden: [16], batch_size: 32, updates_per_step: 0.3}", "train.eval_episodes=1"]
 
 

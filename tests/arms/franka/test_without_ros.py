@@ -29,7 +29,7 @@ from stess_ray.envs.franka.homing import Homing
 from stess_ray.safety.placement import Placer
 from stess_ray.safety.plan_monitor import PlanMonitor
 
-LAB = Path(__file__).parents[1] / "actors/franka_ros"
+LAB = Path(__file__).parents[3] / "actors/franka_ros"
 DT, ZERO = panda.CONTROL_DT, np.zeros(7)
 SETTINGS = interface.controller_settings(JOINT_NAMES)
 
