@@ -17,11 +17,11 @@ from pathlib import Path
 
 import numpy as np
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests/support"))
 from cluster_nodes import Network
 from commands import STESS
 from dashes import DASHES, TRACK, trial
-from rehearsal import GUEST, ROD, Rehearsal, join_a_job
+from rehearsed_robot import GUEST, ROD, Rehearsal, join_a_job
 
 from stess_ray.runs.folder import RunFolder
 

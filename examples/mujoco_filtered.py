@@ -17,7 +17,8 @@ HOME, BALL, RADIUS = [0, 0.4, 0, -1.4, 0, 1.2, 0], [0.5, 0.3, 0.4], 0.12
 STEP_SECONDS, KP, KV = 0.01, 20_000, 400
 SETTINGS = [
     f"robot.urdf={URDF}",
-    f"robot={{tip: {{link: lbr_iiwa_link_7}}, home: {HOME}, max_acceleration: 5, max_velocity: 1.3}}",
+    f"robot.home={HOME}",
+    "robot={tip: {link: lbr_iiwa_link_7}, max_acceleration: 5, max_velocity: 1.3}",
     f"scene.obstacles=[{{shape: sphere, name: ball, position: {BALL}, radius: {RADIUS}}}]",
     "task.control=joints",
 ]

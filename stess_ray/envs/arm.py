@@ -76,8 +76,7 @@ class ArmEnv(gymnasium.Env[Any, Array]):
         with blaming(self.config.sources.task, "task.type"):
             wanted = options.pop("start", None)
             start = task.start(rng) if wanted is None else task.workspace.start(rng, wanted)
-            if self.config.task.is_own:
-                task.workspace.require_free(start := self.safety.world.as_joints(start))
+            task.workspace.require_free(start := self.safety.world.as_joints(start))
             positions = self.arm.move_to(start)
             self.safety.reset()
             self._state = self.safety.world.arm_state(self.arm.q, self.arm.dq)

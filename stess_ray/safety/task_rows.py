@@ -126,8 +126,10 @@ def _tilt(state: Record, term: Record) -> None:
     """e = 2 t . u / (1 + d . u): the angle from d toward t when small, and zero only at u = d."""
     axis, axis_rate, axis_drift = _axis(state, term)
     direction, across = vector(term.direction), vector(term.across)
-    divisor = max(1 + dot(direction, axis), 1e-6)
-    error = 2 * dot(across, axis) / divisor
+    divisor, sine = 1 + dot(direction, axis), dot(across, axis)
+    if divisor < 1e-6:  # at u = -d this would be 0 / 0, so take a way to turn
+        divisor, sine = 1e-6, 1e-3
+    error = 2 * sine / divisor
     gradient = times(sub(times(across, 2.0), times(direction, error)), 1 / divisor)
     rate = dot(gradient, axis_rate)
     drift = dot(gradient, axis_drift) - 2 * rate * dot(direction, axis_rate) / divisor

@@ -41,15 +41,13 @@ def try_out(task: Task, config: Config, action_size: int) -> Traits:
     rng = np.random.default_rng(0)
     with blaming(config.sources.task, "task.type"):
         if not config.task.is_own and (scaling := task.scaling()):
-            start = task.workspace.arm_state(task.start(rng))
+            start = _start(task, rng)
             task.workspace.check_fixed_goal()
             task.reset(start, rng)
             return Traits(scaling, 1.0)
         rows, actions, judged = list[Array](), [], []
         for _ in range(_EPISODES):
-            start = task.workspace.arm_state(task.start(rng))
-            task.workspace.require_free(start.q)
-            task.reset(start, rng)
+            task.reset(start := _start(task, rng), rng)
             for arm in [start, *(_random_state(task, start, rng) for _ in range(_POSES_EACH))]:
                 rows.append(observe(task, arm, len(rows[0]) if rows else None))
                 actions.append(rng.uniform(-1, 1, action_size))
@@ -62,6 +60,12 @@ def try_out(task: Task, config: Config, action_size: int) -> Traits:
         scaling = task.scaling() or from_samples(np.array(rows), task.achieved, task.goal)
     rewards, successes = np.array(judged).T
     return Traits(scaling, reward_unit(rewards, successes > 0, config.learner.gamma))
+
+
+def _start(task: Task, rng: np.random.Generator) -> ArmState:
+    start = task.workspace.arm_state(task.start(rng))
+    task.workspace.require_free(start.q)
+    return start
 
 
 def _random_state(task: Task, start: ArmState, rng: np.random.Generator) -> ArmState:

@@ -79,7 +79,7 @@ class Workspace:
             raise self._cannot_turn()
 
     def require_free(self, q: Array) -> None:
-        """For a start that a user's task chose."""
+        """A task may choose any start."""
         lower, upper = self.model.chain.lower, self.model.chain.upper
         for joint in np.flatnonzero(~((lower <= q) & (q <= upper))):
             raise ConfigError(f"task.type: its start is beyond the limits of joint {joint + 1}")

@@ -11,10 +11,12 @@ POINT = """
 import gymnasium, numpy as np
 from gymnasium.spaces import Box, Dict
 
+KEYS = "desired_goal", "achieved_goal", "observation"
+
 class Point(gymnasium.Env):
     max_episode_steps = 25
     action_space = Box(-1, 1, (2,))
-    observation_space = Dict({k: Box(-50, 50, (2,)) for k in ("observation", "achieved_goal", "desired_goal")})
+    observation_space = Dict(dict.fromkeys(KEYS, Box(-50, 50, (2,))))
 
     def reset(self, seed=None, options=None):
         super().reset(seed=seed)
@@ -27,7 +29,7 @@ class Point(gymnasium.Env):
         return self.look(), reward, reward == 0, False, {"is_success": reward == 0}
 
     def look(self):
-        return {"desired_goal": self.goal.copy(), "achieved_goal": self.at.copy(), "observation": -self.at}
+        return dict(zip(KEYS, [self.goal.copy(), self.at.copy(), -self.at]))
 
     def compute_reward(self, achieved, desired, info):
         return -(np.linalg.norm(achieved - desired, axis=-1) > 0.06).astype(np.float32)

@@ -33,7 +33,8 @@ class AsWritten:
         self.client, robot = bullet.connect(bullet.DIRECT), config.robot
         turn = bullet.getQuaternionFromEuler((0, 0, robot.base_yaw))
         with silenced(1):
-            self.body = self.ask(bullet.loadURDF, robot.urdf, useFixedBase=True)
+            exact = bullet.URDF_USE_IMPLICIT_CYLINDER
+            self.body = self.ask(bullet.loadURDF, robot.urdf, useFixedBase=True, flags=exact)
         mass = self.ask(bullet.getBasePositionAndOrientation, self.body)
         placed = bullet.multiplyTransforms(robot.base_position, turn, *mass)
         self.ask(bullet.resetBasePositionAndOrientation, self.body, *placed)

@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from functools import cache
 
 import numpy as np
-from rehearsal import stands
+from rehearsed_robot import stands
 
 from stess_ray import load_config
 from stess_ray.arms.franka.faults import RobotError

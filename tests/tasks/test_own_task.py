@@ -149,6 +149,7 @@ def test_an_environment_unpickles_where_the_file_never_was(lift, tmp_path):
     assert done.stdout == b"True\n"
 
 
+IN_THE_TABLE = "    def start(self, rng): return [0, 1.7, 0, -1, 0, 2, 0]"
 GOALS = "    achieved, goal = slice(0, 1), slice(1, 2)\n    height,"
 
 
@@ -167,9 +168,7 @@ GOALS = "    achieved, goal = slice(0, 1), slice(1, 2)\n    height,"
         ({"    height,": GOALS}, "`goal` should be the last"),
         ({"    height,": GOALS, "arm.tip[2:]": "[arm.tip[2], 1]"}, "must also judge a batch"),
         (
-            {
-                "    def observe": "    def start(self, rng): return [0, 1.7, 0, -1, 0, 2, 0]\n    def observe"
-            },
+            {"    def observe": f"{IN_THE_TABLE}\n    def observe"},
             "touch 'table'",
         ),
     ],

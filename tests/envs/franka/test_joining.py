@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 from cluster_nodes import Network
-from rehearsal import GUEST, join_a_job
+from rehearsed_robot import GUEST, join_a_job
 
 
 @pytest.mark.cluster

@@ -14,7 +14,7 @@ import psutil
 import pytest
 from commands import STESS, stess
 from dashes import CONFIRM, DASHES, TRACK, dry_run, trial
-from rehearsal import Rehearsal, stands
+from rehearsed_robot import Rehearsal, stands
 
 from stess_ray.arms.franka.faults import RobotError
 from stess_ray.arms.simulated import SimulatedArm
