@@ -39,8 +39,8 @@ if [[ $("$venv/bin/python" -V 2> /dev/null) != "Python $version."* ]]; then
 fi
 install=("$uv" pip install -q --python "$venv" -c constraints.txt -b constraints.txt)
 
-# Without building, uv still takes the wheel that it has cached from an earlier build.
-if ! "${install[@]}" --no-build pybullet 2> /dev/null; then
+# With no compiler, this works only if uv has kept the wheel of an earlier build.
+if ! CC=false CXX=false "${install[@]}" pybullet 2> /dev/null; then
     compiler=${CXX:-c++}
     command -v "${compiler%% *}" > /dev/null ||
         fail "PyBullet needs a C++ compiler, and there is no $compiler. Install build-essential (Debian, Ubuntu) or Xcode's tools."

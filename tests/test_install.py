@@ -29,7 +29,7 @@ def test_it_says_when_it_compiles_and_needs_a_compiler_only_then(
     tmp_path, cached, compiler, status, said
 ):
     (tmp_path / "uv").write_text(
-        f'#!/bin/bash\n[[ "$*" != *--no-build* ]] || exit {int(not cached)}'
+        f'#!/bin/bash\n[[ $CXX != false ]] || exit {int(not cached)}'
     )
     (tmp_path / "uv").chmod(0o755)
     result = subprocess.run(

@@ -47,11 +47,11 @@ class Trail:
         return f"step {self.steps}", INK
 
 
-def cameras(config: Config) -> tuple[Camera, Camera]:
+def cameras(config: Config, targets: list[Array]) -> tuple[Camera, Camera]:
     """One that faces the arm across its workspace, and one above the workspace."""
     task, base = config.task, np.array(config.robot.base_position)
     ends = [end for end in (task.start, task.goal) if not isinstance(end, str)]
-    workspace = np.array([*task.region, *task.start_region, *ends])
+    workspace = np.array([*task.region, *task.start_region, *ends, *targets])
     middle, size = (workspace.min(axis=0) + workspace.max(axis=0)) / 2, np.ptp(workspace, axis=0)
     above = Camera((_SIDE, _SIDE), middle, size[:2].max() / 2 + _AROUND, 0, -90)
 
@@ -65,8 +65,8 @@ def cameras(config: Config) -> tuple[Camera, Camera]:
 class Painter:
     """Obstacles are photographed only when they change, and the arm shows through them."""
 
-    def __init__(self, config: Config) -> None:
-        self._front, self._above = cameras(config)
+    def __init__(self, config: Config, targets: list[Array]) -> None:
+        self._front, self._above = cameras(config, targets)
         self._arm, self._scenery = Renderer(config), Renderer(config)
         self._tolerance = config.task.tolerance
         self._font = ImageFont.load_default(15 * _FINE)

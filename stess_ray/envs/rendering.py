@@ -108,11 +108,12 @@ class RenderedArmEnv(ArmEnv):
             self._play(trail)
 
     def _paint(self, trail: Trail) -> Array:
-        self._painter = self._painter or Painter(self.config)
+        self._painter = self._painter or Painter(self.config, self.traits.targets)
         return self._painter.paint(trail, self.safety.world)
 
     def _play(self, trail: Trail) -> None:
-        window = self._window = self._window or Window(self.config, cameras(self.config)[0])
+        camera, _ = cameras(self.config, self.traits.targets)
+        window = self._window = self._window or Window(self.config, camera)
         window.show_obstacles(self.safety.world.obstacle_bodies)
         window.show_arm(self.safety.model, trail.q)
         if trail.changed:

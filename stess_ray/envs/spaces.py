@@ -15,5 +15,5 @@ def describe(config: Config, env: gymnasium.Env[Any, Any]) -> Spaces:
         assert env.spec and env.spec.max_episode_steps
         scaling = outside_scaling(env)
         return Spaces(actions.low, actions.high, *scaling, env.spec.max_episode_steps)
-    (centre, matrix), reward_unit = env.get_wrapper_attr("traits")
+    (centre, matrix), reward_unit, _ = env.get_wrapper_attr("traits")
     return Spaces(actions.low, actions.high, centre, matrix, config.task.max_steps, reward_unit)

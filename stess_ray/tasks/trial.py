@@ -16,10 +16,12 @@ _STRAY = 0.3  # rad or m by which the joints leave a pose that was found for the
 
 
 class Traits(NamedTuple):
-    """What a learner needs to know of a task."""
+    """What the learner and the pictures need to know of a task."""
 
     scaling: Scaling
     reward_unit: float
+    targets: list[Array]
+    """Examples, from a task that does not keep them to its region."""
 
 
 def observe(task: Task, arm: ArmState, size: int | None = None) -> Array:
@@ -44,10 +46,12 @@ def try_out(task: Task, config: Config, action_size: int) -> Traits:
             start = _start(task, rng)
             task.workspace.check_fixed_goal()
             task.reset(start, rng)
-            return Traits(scaling, 1.0)
-        rows, actions, judged = list[Array](), [], []
+            return Traits(scaling, 1.0, [])
+        rows, actions, judged, targets = list[Array](), [], [], []
         for _ in range(_EPISODES):
             task.reset(start := _start(task, rng), rng)
+            if task.target is not None:
+                targets.append(task.workspace.as_point("target", task.target))
             for arm in [start, *(_random_state(task, start, rng) for _ in range(_POSES_EACH))]:
                 rows.append(observe(task, arm, len(rows[0]) if rows else None))
                 actions.append(rng.uniform(-1, 1, action_size))
@@ -59,7 +63,7 @@ def try_out(task: Task, config: Config, action_size: int) -> Traits:
             raise ConfigError(f"replay.{key}: needs a task whose class sets `achieved` and `goal`")
         scaling = task.scaling() or from_samples(np.array(rows), task.achieved, task.goal)
     rewards, successes = np.array(judged).T
-    return Traits(scaling, reward_unit(rewards, successes > 0, config.learner.gamma))
+    return Traits(scaling, reward_unit(rewards, successes > 0, config.learner.gamma), targets)
 
 
 def _start(task: Task, rng: np.random.Generator) -> ArmState:

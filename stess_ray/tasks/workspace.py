@@ -90,7 +90,7 @@ class Workspace:
     def as_point(name: str, wanted: ArrayLike) -> Array:
         point = np.array(wanted, dtype=float)
         if point.shape != (3,) or not np.isfinite(point).all():
-            raise ValueError(f"{name} should be three finite numbers, not {wanted!r}")
+            raise ConfigError(f"{name} should be three finite numbers, not {wanted!r}")
         return point
 
     def _home(self) -> Array:
