@@ -84,20 +84,26 @@ def audit_clutter(seed, steps):
     return audit(f"seed {seed}, {tool}, {speed} m/s", cluttered_config(seed, speed, tool), steps)
 
 
-def audit_arm(name, steps):
-    """In a new cluttered scene every 10,000 steps, with each control in turn."""
+def load_arm(name):
     with tempfile.TemporaryDirectory() as folder:
-        if name in ARMS:
-            (file := Path(folder, "arm.yaml")).write_text("task: {max_speed: 1}")
-            arm = load_config(file, ARMS[name])
-        else:
-            arm = random_arm(int(name.removeprefix("chain")), Path(folder))
-    results = []
-    for index in range(-(-steps // SCENE_STEPS)):
-        seed, control = FIRST_SEED + index, ("joints", "pose", "tip")[index % 3]
-        config = with_clutter(load_config(arm, [f"task.control={control}", f"seed={seed}"]), seed)
-        results.append(verify(config, min(SCENE_STEPS, steps - index * SCENE_STEPS)))
-        results[-1].latencies.clear()
+        if name not in ARMS:
+            return random_arm(int(name.removeprefix("chain")), Path(folder))
+        (file := Path(folder, "arm.yaml")).write_text("task: {max_speed: 1}")
+        return load_config(file, ARMS[name])
+
+
+def audit_scene(arm, index, steps):
+    """Each cluttered scene has the next control in turn."""
+    seed, control = FIRST_SEED + index, ("joints", "pose", "tip")[index % 3]
+    config = with_clutter(load_config(arm, [f"task.control={control}", f"seed={seed}"]), seed)
+    result = verify(config, steps)
+    result.latencies.clear()
+    return result
+
+
+def audit_arm(name, steps):
+    arm, firsts = load_arm(name), enumerate(range(0, steps, SCENE_STEPS))
+    results = [audit_scene(arm, index, min(SCENE_STEPS, steps - first)) for index, first in firsts]
     uses = {kind: max(r.limit_uses[kind].max() for r in results) for kind in results[0].limit_uses}
     moved = [result.travelled / result.commanded for result in results]
     print(

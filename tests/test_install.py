@@ -28,9 +28,7 @@ def test_this_is_the_python_that_the_project_names_and_pybullet_has_numpy():
 def test_it_says_when_it_compiles_and_needs_a_compiler_only_then(
     tmp_path, cached, compiler, status, said
 ):
-    (tmp_path / "uv").write_text(
-        f'#!/bin/bash\n[[ $CXX != false ]] || exit {int(not cached)}'
-    )
+    (tmp_path / "uv").write_text(f"#!/bin/bash\n[[ $CXX != false ]] || exit {int(not cached)}")
     (tmp_path / "uv").chmod(0o755)
     result = subprocess.run(
         [ROOT / "scripts/install.sh", tmp_path / "venv", "user"],

@@ -27,7 +27,7 @@ _INERTIAL = (
     '<inertial><mass value="1"/><inertia ixx="0.01" iyy="0.01" izz="0.01" ixy="0" ixz="0" iyz="0"/>'
     "</inertial>"
 )
-_WHITE, _TOOL = "1 1 1 1", "0.35 0.35 0.4 1"
+_WHITE, _LINK, _TOOL = "1 1 1 1", "0.6 0.68 0.78 1", "0.35 0.35 0.4 1"
 
 
 class LoadedArm(NamedTuple):
@@ -122,7 +122,8 @@ def _visuals(model: RobotModel, part: Part, folder: Path) -> Iterator[str]:
     meshes = part.visuals or [
         (_write_mesh(folder, *_facets(surface_points(solid))), np.eye(4)) for solid in part.solids
     ]
-    colour = _WHITE if part.visuals or part.name in model.chain.description.links else _TOOL
+    is_link = part.name in model.chain.description.links
+    colour = _WHITE if part.visuals else _LINK if is_link else _TOOL
     for file, pose in meshes:
         yield (
             f"<visual>{_origin(pose)}<geometry>{_mesh(file)}</geometry>"

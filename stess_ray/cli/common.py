@@ -16,7 +16,7 @@ from rich.table import Table
 
 from stess_ray.config import Config, ConfigError, load_config, preset_names
 from stess_ray.config.loading import locate
-from stess_ray.robots import load_model
+from stess_ray.robots import RobotModel, load_model
 
 if TYPE_CHECKING:
     from stess_ray.safety import SafetyFilter
@@ -77,6 +77,13 @@ def configuration(source: str, overrides: Sequence[str] | None) -> Iterator[Conf
         raise locate(error, source, overrides or ()) from None
 
 
+def print_doubts(model: RobotModel, out: Console) -> None:
+    from stess_ray.robots.doubts import doubts
+
+    for doubt in dict.fromkeys(doubts(model)):
+        out.print(f"warning: {doubt}")
+
+
 def print_what_is_left_out(config: Config) -> None:
     if not config.gymnasium:
         from stess_ray.safety import SafetyFilter
@@ -86,19 +93,15 @@ def print_what_is_left_out(config: Config) -> None:
 
 def print_surprises(safety: SafetyFilter, survey: RegionSurvey | None, out: Console) -> None:
     """Says where the task differs from what its file reads like. Raises if it cannot begin."""
-    from stess_ray.robots.pairs import OVERLAP, self_collision_pairs
     from stess_ray.safety.placement import Placer
     from stess_ray.tasks import make_task
     from stess_ray.tasks.region import survey_region
     from stess_ray.tasks.trial import try_out
     from stess_ray.tasks.workspace import Workspace
 
-    config, parts = safety.config, safety.model.parts
+    config = safety.config
     try_out(make_task(config, Workspace(safety)), config, len(safety.action_scale))
-    for (near, far), reason in self_collision_pairs(safety.model).skipped.items():
-        if reason == OVERLAP:
-            names = f"{parts[near].name} and {parts[far].name}"
-            out.print(f"{names} overlap in nearly every pose, so they are not kept apart.")
+    print_doubts(safety.model, out)
     if config.task.start == "home" and (broken := Placer(safety).broken_tasks(config.robot.home)):
         names = " and ".join(map(repr, broken))
         out.print(f"robot.home breaks {names}, so episodes start at a pose near it that does not.")

@@ -14,6 +14,7 @@ from stess_ray.cli.common import (
     command_line,
     configuration,
     console,
+    print_doubts,
     print_surprises,
     print_table,
     progress_bar,
@@ -83,6 +84,7 @@ def verify(
         trace.parent.mkdir(parents=True, exist_ok=True)
         np.savetxt(trace, np.vstack(joints), "%.9f", ",", header=header, comments="")
     _print_verification(result, config)
+    print_doubts(result.model, console)
     closest = result.closest
     replay = ["--episode", str(closest.episode), "--steps", str(closest.step + 1)]
     command = command_line("stess", "verify", source, *overrides or (), *replay)
@@ -119,7 +121,7 @@ def _print_arm(model: RobotModel) -> None:
         listed = [
             f"{names[a]} and {names[b]}" for (a, b), why in pairs.skipped.items() if why == reason
         ]
-        console.print(f"Not checked, as they {reason}: {'; '.join(listed)}.")
+        console.print(f"Not checked, as they {reason}: {'; '.join(dict.fromkeys(listed))}.")
 
 
 def _print_stack(config: Config) -> None:

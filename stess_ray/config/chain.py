@@ -127,7 +127,7 @@ def _require_limits(description: Description, moving: list[Joint], has_velocitie
     for joint in description.joints:
         fault = None
         if joint.type in ("revolute", "prismatic") and not joint.bounds:
-            fault = "has no position limits; give it <limit lower upper>"
+            fault = "has no position limits; give it <limit lower upper>, with lower below upper"
         elif joint in moving and joint.mimics:
             fault = "mimics another, and the filter moves every joint by itself"
         elif joint in moving and not (joint.max_velocity or has_velocities):

@@ -1,16 +1,21 @@
 """Refuses settings that would have no effect."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 
 from stess_ray.config.documents import Document
 from stess_ray.config.errors import place_of
 from stess_ray.config.fields import ConfigError
 from stess_ray.config.layers import last_to_set, read_overrides
-from stess_ray.config.schema import Config
+from stess_ray.config.schema import Config, Source
 from stess_ray.config.stack import Action, Projection
 from stess_ray.config.task import TaskSettings
 
 _OF_THE_ARM = ("robot", "scene", "task", "filter", "franka", "learner.inputs")
+_OF_REACHING = (
+    *("goal", "tolerance", "orientation", "orientation_spread", "angle_tolerance"),
+    *("arrival_speed", "observe_joints", "reward", "goal_reward"),
+)
 
 
 def is_resolved(layer: Document) -> bool:
@@ -47,7 +52,7 @@ def _without_effect(config: Config) -> Iterator[tuple[str, str, str]]:
         for key in ("theta", "sigma"):
             yield f"exploration.{key}", "exploration.strategy", reason
     yield from config.learner.without_effect()
-    yield from _of_the_task(config.task)
+    yield from _of_the_task(config.task, config.sources.task)
     if config.task.is_own:
         yield "learner.inputs", "task.type", "on your own task, whose observe chooses the inputs"
     for name, task in config.filter.tasks.items():
@@ -57,13 +62,19 @@ def _without_effect(config: Config) -> Iterator[tuple[str, str, str]]:
             yield f"filter.tasks.{name}.direction", f"filter.tasks.{name}.onto", "onto a point"
 
 
-def _of_the_task(task: TaskSettings) -> Iterator[tuple[str, str, str]]:
+def _of_the_task(task: TaskSettings, source: Source | None) -> Iterator[tuple[str, str, str]]:
     if task.control != "pose":
         yield "task.max_spin", "task.control", "without control: pose"
     if task.start != "random":
         for key in ("start_low", "start_high"):
             yield f"task.{key}", "task.start", "without start: random"
-    if task.is_own:  # which may read any of the others
+    if task.control == "joints":
+        reason = "with control: joints, where the joints' own limits set the speed"
+        yield "task.max_speed", "task.control", reason
+    if source:
+        if not re.search("settings|draw_goal|Reach", source.text):
+            for key in _OF_REACHING:
+                yield f"task.{key}", "task.type", "on your own task, which takes task.parameters"
         return
     yield "task.parameters", "task.type", "on a built-in task"
     if task.orientation != "random":

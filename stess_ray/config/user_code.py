@@ -74,5 +74,5 @@ def open_gymnasium(
     try:
         with blaming(source, "gymnasium"):
             return gymnasium.make(spec, **options)
-    except (gymnasium.error.Error, ImportError) as error:
+    except (gymnasium.error.Error, ImportError, TypeError) as error:
         raise ConfigError(f"gymnasium: {error}") from None

@@ -24,7 +24,7 @@ from stess_ray.safety.feasible_actions import feasible_actions
 from stess_ray.safety.plan_monitor import touched_while_braking
 from stess_ray.tasks import Task, make_task
 from stess_ray.tasks.loading import ClassLoader, reset_options
-from stess_ray.tasks.trial import observe, try_out
+from stess_ray.tasks.trial import checked_start, observe, try_out
 from stess_ray.tasks.workspace import Workspace
 
 Info = dict[str, Any]
@@ -75,12 +75,13 @@ class ArmEnv(gymnasium.Env[Any, Array]):
             raise ValueError(f"unknown option {unknown!r}; the options are {known}")
         with blaming(self.config.sources.task, "task.type"):
             wanted = options.pop("start", None)
-            start = task.start(rng) if wanted is None else task.workspace.start(rng, wanted)
-            task.workspace.require_free(start := self.safety.world.as_joints(start))
+            start = (
+                checked_start(task, rng) if wanted is None else task.workspace.start(rng, wanted)
+            )
             positions = self.arm.move_to(start)
             self.safety.reset()
             self._state = self.safety.world.arm_state(self.arm.q, self.arm.dq)
-            task.reset(self._state, rng, **options)
+            task.reset(self._state.copy(), rng, **options)
             observation, self._steps = observe(task, self._state, self._size), 0
         return self._shaped(observation), self._info(self.arm.audit(), positions)
 
@@ -174,8 +175,8 @@ class ArmEnv(gymnasium.Env[Any, Array]):
         with blaming(self.config.sources.task, "task.type"):
             observation = observe(task, self._state, self._size)
             taken = np.fmin(np.fmax(action, -1), 1) * np.isfinite(action).all()
-            reward = float(task.reward(observation, taken))
-            success = bool(task.success(observation))
+            reward = float(task.reward(observation.copy(), taken))
+            success = bool(task.success(observation.copy()))
         if not math.isfinite(reward):
             raise ConfigError(f"task.type: the reward is {reward} for {observation.tolist()}")
         return reward, success, observation

@@ -14,6 +14,8 @@ from stess_ray.config.tracking import with_room_to_stray
 from stess_ray.safety import SafetyFilter
 from stess_ray.safety.plan_monitor import PlanMonitor
 
+_ROUNDING = 1e-9  # s
+
 type Env = gymnasium.Env[Any, Any]
 
 
@@ -37,9 +39,8 @@ class Filtered(gymnasium.Wrapper[Any, Array, Any, Any]):
     ) -> None:
         """`read_joints(env)` gives q. `to_action(env, q, dq)` gives the action that ends there."""
         super().__init__(env)
-        self._ticks = round(step_seconds / CONTROL_DT)
-        if self._ticks < 1 or not np.isclose(self._ticks * CONTROL_DT, step_seconds):
-            raise ConfigError(f"step_seconds: should be a multiple of {CONTROL_DT}")
+        if not 0 < step_seconds <= 5:
+            raise ConfigError("step_seconds: should be above 0 and at most 5")
         if not 0 < tracking_tolerance <= 0.05:
             raise ConfigError("tracking_tolerance: should be above 0 and at most 0.05 m")
         self.safety = SafetyFilter(
@@ -48,6 +49,8 @@ class Filtered(gymnasium.Wrapper[Any, Array, Any, Any]):
         self.action_space = gymnasium.spaces.Box(-1, 1, self.safety.action_scale.shape, np.float32)
         self._monitor, self._tolerance = PlanMonitor(self.safety.world), tracking_tolerance
         self._read_joints, self._to_action = read_joints, to_action
+        self._step_seconds, self._ahead = step_seconds, 0.0
+        """How far the plan is ahead of the environment, which is less than a tick."""
         self._plan: tuple[Array, Array] | None = None
 
     def reset(self, **arguments: Any) -> Any:
@@ -60,21 +63,25 @@ class Filtered(gymnasium.Wrapper[Any, Array, Any, Any]):
             raise ConfigError(
                 f"after the reset, the arm's {part} touches {body!r} in the filter's scene"
             )
-        self._plan = q, np.zeros_like(q)
+        self._plan, self._ahead = (q, np.zeros_like(q)), 0.0
         return result
 
     def step(self, action: Array) -> Any:
         if self._plan is None:
             raise gymnasium.error.ResetNeeded("call reset before step")
         (q, dq), blocked_by, status = self._plan, dict[str, None](), "ok"
-        for _ in range(self._ticks):
+        self._ahead -= self._step_seconds
+        while self._ahead < -_ROUNDING:
+            self._ahead += CONTROL_DT
             command = self.safety.step(q, dq, action)
             dq = dq + CONTROL_DT * command.ddq
             q = q + CONTROL_DT * dq
             blocked_by |= dict.fromkeys(command.blocked_by)
             status = status if command.status == "ok" else command.status
-        *result, truncated, info = self.env.step(self._to_action(self.env.unwrapped, q, dq))
-        self._plan, strayed = (q, dq), self._monitor.deviation(self._joints(), q)
+        self._plan, target = (q, dq), q - self._ahead * dq
+        theirs = self._to_action(self.env.unwrapped, target.copy(), dq.copy())
+        *result, truncated, info = self.env.step(theirs)
+        strayed = self._monitor.deviation(self._joints(), target)
         if not strayed <= self._tolerance:
             status = f"stopped: the arm is {strayed * 1000:.1f} mm off its plan"
             self._plan, truncated = None, True

@@ -4,11 +4,12 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Box, Dict
+from gymnasium.spaces import Box, Dict, flatdim, flatten
 from gymnasium.wrappers import TransformObservation
 
 from stess_ray.config import Config, ConfigError
-from stess_ray.config.user_code import open_gymnasium
+from stess_ray.config.schema import Source
+from stess_ray.config.user_code import blaming, open_gymnasium
 from stess_ray.tasks.goal_envs import as_row, goal_slices, has_goals
 from stess_ray.tasks.inputs import Scaling, from_bounds, from_samples
 
@@ -22,7 +23,9 @@ def make_outside_env(config: Config, render_mode: str | None) -> gymnasium.Env[A
         modes = env.metadata.get("render_modes", [])
         env.close()
         if render_mode.removesuffix("_list") not in modes:
-            raise ConfigError(f"gymnasium: {name} cannot draw itself in this way")
+            raise ConfigError(
+                f"gymnasium: {name} cannot draw itself in this way, as its render_modes are {modes}"
+            )
         env = open_gymnasium(name, source, render_mode=render_mode)
     observed, actions = env.observation_space, env.action_space
     parts: Any = observed.values() if isinstance(observed, Dict) else [observed]
@@ -39,12 +42,36 @@ def make_outside_env(config: Config, render_mode: str | None) -> gymnasium.Env[A
         ):
             if needs_goals:
                 raise ConfigError(f"replay.{key}: needs goals and compute_reward, unlike {name}")
+    if source:
+        _try_a_step(env, name, source)
     if not isinstance(observed, Dict):
         return env
     low, high = (
         as_row({k: getattr(v, end) for k, v in observed.items()}) for end in ("low", "high")
     )
     return TransformObservation(env, as_row, Box(low, high))
+
+
+def _try_a_step(env: gymnasium.Env[Any, Any], name: str, source: Source) -> None:
+    """So that a fault in a user's own environment is named before a run folder is made."""
+    space = env.observation_space
+    env.action_space.seed(0)
+    try:
+        with blaming(source, "gymnasium"):
+            env.reset(seed=0)
+            observation, reward, _, _, _ = env.step(env.action_space.sample())
+            values = np.append(flatten(space, observation), float(reward))
+    except ConfigError:
+        raise
+    except Exception as error:  # Gymnasium's own checks raise several kinds
+        raise ConfigError(
+            f"gymnasium: {name} does not keep to Gymnasium's interface: {error}"
+        ) from None
+    if len(values) != flatdim(space) + 1 or not np.isfinite(values).all():
+        raise ConfigError(
+            f"gymnasium: a step of {name} should give {flatdim(space)} finite values and a finite "
+            f"reward, not {observation!r:.200} and {reward!r}"
+        )
 
 
 def outside_scaling(env: gymnasium.Env[Any, Any]) -> Scaling:

@@ -11,6 +11,7 @@ from stess_ray.safety import SafetyFilter
 from stess_ray.tasks import make_task
 from stess_ray.tasks.overlaps import overlaps_at_home
 from stess_ray.tasks.region import survey_region
+from stess_ray.tasks.trial import checked_start
 from stess_ray.tasks.workspace import Workspace
 
 _DRAWN = 400
@@ -26,13 +27,13 @@ def preview(safety: SafetyFilter) -> Setting:
     )
     try:
         with blaming(config.sources.task, "task.type"):
-            arm = safety.world.arm_state(task.start(rng))
+            arm = safety.world.arm_state(checked_start(task, rng))
     except ConfigError:
         overlaps = overlaps_at_home(safety)
     else:
         q, start = arm.q, arm.tip
         with suppress(ConfigError), blaming(config.sources.task, "task.type"):
-            task.reset(arm, rng)
-            goal = None if task.target is None else np.array(task.target)
+            task.reset(arm.copy(), rng)
+            goal = None if task.target is None else Workspace.as_point("target", task.target)
     survey = survey_region(safety, _DRAWN) if config.task.draws_points else None
     return Setting(q, start, goal, survey, overlaps)

@@ -27,10 +27,12 @@ def exact_solids(part: Part) -> Iterator[Grown]:
     return (Grown(solid, 0 if isinstance(solid, Primitive) else SKIN) for solid in part.solids)
 
 
-def enclosing_solids(part: Part) -> Iterator[Grown]:
+def enclosing_solid(part: Part) -> Grown:
     """Hulls keep a few of their corners, and grow until they hold all the others."""
-    for solid in [part.enclosing_points()] if part.one_hull else part.solids:
-        yield Grown(solid, 0) if isinstance(solid, Primitive) else _thinned(solid)
+    match part.solids:
+        case [Primitive() as solid]:
+            return Grown(solid, 0)
+    return _thinned(part.enclosing_points())
 
 
 def _thinned(points: Array) -> Grown:

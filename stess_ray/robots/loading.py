@@ -51,16 +51,16 @@ class _Tree:
         self.mounts: list[Array] = []
         self.frames: dict[str, Frame] = {}
         self.parts: list[Part] = []
-        self.nearest_part: dict[str, int | None] = {}
+        self.nearest_part: dict[str, str | None] = {}
 
-    def add(self, description: Description, name: str, frame: Frame, joined_to: int | None) -> None:
+    def add(self, description: Description, name: str, frame: Frame, joined_to: str | None) -> None:
         link = description.links[name]
-        if link.shapes:
-            solids = tuple(place(shape, frame.pose) for shape in link.shapes)
-            visuals = tuple((one.file, frame.pose @ _origin(one)) for one in link.visuals)
-            part = Part(name, frame.link, solids, joined_to, visuals, name in self.one_hull)
-            joined_to = len(self.parts)
-            self.parts.append(part)
+        solids = tuple(place(shape, frame.pose) for shape in link.shapes)
+        visuals = tuple((one.file, frame.pose @ _origin(one)) for one in link.visuals)
+        # Each shape is a part, as one may meet its neighbour at the joint and another be far away.
+        groups = [solids] if name in self.one_hull else [(solid,) for solid in solids]
+        self.parts += [Part(name, frame.link, group, joined_to, visuals) for group in groups]
+        joined_to = name if solids else joined_to
         self.frames[name], self.nearest_part[name] = frame, joined_to
         for joint in description.joints_from[name]:
             pose = frame.pose @ _origin(joint)

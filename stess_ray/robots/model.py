@@ -26,17 +26,16 @@ class Frame(NamedTuple):
 
 
 class Part(NamedTuple):
-    """A URDF's link that has shapes, or an attachment."""
+    """A shape of a URDF's link, under that link's name, or an attachment."""
 
     name: str
     link: int
     solids: tuple[Solid, ...]
-    joined_to: int | None = None
-    """The nearest part on the way to the base. An attachment has none."""
+    """Several only where the catalog asks for one hull around them."""
+    joined_to: str | None = None
+    """The nearest link with shapes on the way to the base. An attachment has none."""
     visuals: tuple[tuple[str, Array], ...] = ()
     """Mesh files with their poses."""
-    one_hull: bool = False
-    """Whether the filter wraps all its solids in one."""
 
     def enclosing_points(self) -> Array:
         return np.vstack([enclosing_points(solid) for solid in self.solids])

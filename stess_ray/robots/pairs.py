@@ -63,7 +63,7 @@ def _reason_to_skip(model: RobotModel, near_index: int, far_index: int) -> str |
             if {one, other} == {near.name, far.name}:
                 return LISTED
     joints = slice(near.link, far.link)
-    if far.joined_to == near_index:
+    if far.joined_to == near.name:
         at_home = _gaps(model, near, far, np.array([model.settings.home[joints]]))
         if at_home[0] < _JOINED_WITHIN:
             return JOINED

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from stess_ray.arrays import Array
 
 
@@ -16,3 +18,7 @@ class ArmState(NamedTuple):
     """Its columns are the tip's x, y and z axes."""
     spin: Array
     """The tip's angular velocity."""
+
+    def copy(self) -> ArmState:
+        """For a user's code, which may compute in place."""
+        return ArmState(*map(np.array, self))

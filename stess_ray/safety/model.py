@@ -7,7 +7,7 @@ from stess_ray.config import ConfigError
 from stess_ray.jit import Record
 from stess_ray.poses import as_rows
 from stess_ray.robots import RobotModel
-from stess_ray.robots.bodies import enclosing_solids, pack_solid
+from stess_ray.robots.bodies import enclosing_solid, pack_solid
 from stess_ray.robots.kinematics import install_chain
 from stess_ray.robots.pairs import self_collision_pairs
 from stess_ray.robots.solids import Primitive, enclosing_points
@@ -17,9 +17,9 @@ from stess_ray.scene.distance import MAX_HULL_POINTS
 
 
 def install_robot(state: Record, robot: RobotModel) -> tuple[Array, list[str]]:
-    """Returns the arm's bodies, and the name of the part that each belongs to."""
-    solids = [(i, grown) for i, part in enumerate(robot.parts) for grown in enclosing_solids(part)]
-    corners = sum(len(g.solid) for _, g in solids if not isinstance(g.solid, Primitive))
+    """Returns a body for each part, and their names."""
+    solids = [enclosing_solid(part) for part in robot.parts]
+    corners = sum(len(g.solid) for g in solids if not isinstance(g.solid, Primitive))
     if len(solids) > MAX_PARTS or corners > MAX_HULL_POINTS:
         raise ConfigError(
             f"robot: the arm has {len(solids)} collision shapes with {corners:,} corners, and the "
@@ -30,19 +30,17 @@ def install_robot(state: Record, robot: RobotModel) -> tuple[Array, list[str]]:
     _install_limits(model, robot)
     model["tip"], model["parts"] = as_rows(robot.frames["tip"].pose), len(solids)
 
-    guarded, owners = np.zeros((len(robot.parts),) * 2, bool), [owner for owner, _ in solids]
+    model["guarded"] = False
     for pair in self_collision_pairs(robot).guarded:
-        guarded[pair] = True
-    model["guarded"][: len(solids), : len(solids)] = guarded[np.ix_(owners, owners)]
+        model["guarded"][pair] = True
 
     bodies, used = np.zeros(len(solids), BODY), 0
-    for index, (owner, grown) in enumerate(solids):
-        part = robot.parts[owner]
+    for index, (part, grown) in enumerate(zip(robot.parts, solids, strict=True)):
         padded = grown._replace(by=grown.by + robot.chain.shipped.padding.get(part.name, 0))
         (bodies[index],) = pack_solid(padded, part.link, state["search"]["points"], used)
         used = bodies["last_point"][index]
         model["lever"][index, joints] = robot.levers(part.link, enclosing_points(grown.solid))
-    return bodies, [robot.parts[owner].name for owner in owners]
+    return bodies, [part.name for part in robot.parts]
 
 
 def _install_limits(model: Record, robot: RobotModel) -> None:

@@ -56,7 +56,7 @@ class World:
 
     @property
     def part_bodies(self) -> Array:
-        """The arm's, as the last query or tick placed them. A part may have several."""
+        """The arm's, as the last query or tick placed them."""
         return self.bodies[: len(self._part_names)]
 
     @property
@@ -71,9 +71,9 @@ class World:
         return joints
 
     def arm_state(self, q: ArrayLike, dq: ArrayLike | None = None) -> ArmState:
-        q, dq = self.as_joints(q), self.at_rest.copy() if dq is None else self.as_joints(dq)
+        q, dq = self.as_joints(q), self.at_rest if dq is None else self.as_joints(dq)
         tip_motion(self.states, q, dq, rows := np.empty((6, 3)))
-        return ArmState(q, dq, rows[3], rows[4], rows[:3].T, rows[5])
+        return ArmState(q.copy(), dq.copy(), rows[3], rows[4], rows[:3].T, rows[5])
 
     def tip(self, q: ArrayLike, dq: ArrayLike | None = None) -> Array:
         """The tip's position and velocity, as two rows."""

@@ -1,5 +1,6 @@
 """Makes the task that a configuration names. For a user's own, that runs their file."""
 
+from difflib import get_close_matches
 from inspect import signature
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from stess_ray.tasks.workspace import Workspace
 
 BUILT_IN = {"reach": Reach}
+_MISSPELT = 0.8  # how like a method of Task a name must be
 
 
 def make_task(config: Config, workspace: Workspace | None = None) -> Task:
@@ -21,6 +23,19 @@ def make_task(config: Config, workspace: Workspace | None = None) -> Task:
     kind = find_class(source, settings.type, "task.type") if source else BUILT_IN[settings.type]
     if not issubclass(kind, Task):
         raise ConfigError(f"task.type: write `class {kind.__name__}(stess_ray.Task)`")
+    if kind.success is Task.success and kind.reward is Task.reward:
+        raise ConfigError(f"task.type: {kind.__name__} needs a method `success` or `reward`")
+    for method in ("start", "reset", "observe", "success", "reward"):
+        if getattr(kind, method) is getattr(Task, method):
+            for name in get_close_matches(method, vars(kind).keys() - dir(Task), 1, _MISSPELT):
+                if callable(getattr(kind, name)):
+                    raise ConfigError(
+                        f"task.type: nothing calls {name!r}; did you mean {method!r}?"
+                    )
+    if len(signature(kind).parameters) != 1:
+        raise ConfigError(
+            "task.type: begin `__init__(self, config)` with `super().__init__(config)`"
+        )
     own = [
         name for name in dir(kind) if name not in dir(Task) and not callable(getattr(kind, name))
     ]

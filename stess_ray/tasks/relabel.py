@@ -41,9 +41,9 @@ class Relabeller:
         after[:, judge.goal] = futures[:, columns.next_observation][:, judge.achieved]
         rows[:, columns.observation][:, judge.goal] = after[:, judge.goal]
         if self._settings.reward == "task":
-            reward = judge.reward(after, rows[:, columns.action])
+            reward = judge.reward(after.copy(), rows[:, columns.action].copy())
             rows[:, columns.reward] = np.where(contact, -self._contact_penalty, reward)
-        rows[:, columns.terminal] = np.logical_or(judge.success(after), contact)
+        rows[:, columns.terminal] = np.logical_or(judge.success(after.copy()), contact)
 
     def set_rewards(self, rows: Array) -> None:
         columns, kind = self._columns, self._settings.reward

@@ -1,6 +1,6 @@
 """Tries a task in random poses, with no arm moving: to find its faults early, and its scales."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,9 +24,18 @@ class Traits(NamedTuple):
     """Examples, from a task that does not keep them to its region."""
 
 
+class _Trial(NamedTuple):
+    """One, or all of them as arrays."""
+
+    row: Array
+    action: Array
+    reward: Any
+    success: Any
+
+
 def observe(task: Task, arm: ArmState, size: int | None = None) -> Array:
     """The task's observation, as float32 and checked."""
-    values = task.observe(arm)
+    values = task.observe(arm.copy())
     try:
         observation = np.array(values, np.float32)
     except TypeError, ValueError:
@@ -39,37 +48,50 @@ def observe(task: Task, arm: ArmState, size: int | None = None) -> Array:
     return observation
 
 
+def checked_start(task: Task, rng: np.random.Generator) -> Array:
+    wanted, joints = task.start(rng), task.workspace.model.joints
+    if np.shape(wanted) != (joints,):
+        raise ConfigError(
+            f"task.type: start should return {joints} joint positions, not {wanted!r}"
+        )
+    task.workspace.require_free(q := np.array(wanted, dtype=float))
+    return q
+
+
 def try_out(task: Task, config: Config, action_size: int) -> Traits:
     rng = np.random.default_rng(0)
     with blaming(config.sources.task, "task.type"):
         if not config.task.is_own and (scaling := task.scaling()):
-            start = _start(task, rng)
+            start = task.workspace.arm_state(checked_start(task, rng))
             task.workspace.check_fixed_goal()
             task.reset(start, rng)
             return Traits(scaling, 1.0, [])
-        rows, actions, judged, targets = list[Array](), [], [], []
+        rows, trials, targets = list[Array](), list[_Trial](), []
         for _ in range(_EPISODES):
-            task.reset(start := _start(task, rng), rng)
+            start = task.workspace.arm_state(checked_start(task, rng))
+            task.reset(start.copy(), rng)
             if task.target is not None:
-                targets.append(task.workspace.as_point("target", task.target))
+                targets.append(task.workspace.as_point("task.type: target", task.target))
             for arm in [start, *(_random_state(task, start, rng) for _ in range(_POSES_EACH))]:
                 rows.append(observe(task, arm, len(rows[0]) if rows else None))
-                actions.append(rng.uniform(-1, 1, action_size))
-                judged.append(_judge(task, rows[-1], actions[-1]))
-        if task.goal or task.achieved:
-            judged += _try_hindsight(task, np.array(rows), np.array(actions), np.array(judged))
+                for row in [rows[-1], *_at_its_goal(task, rows[-1])]:
+                    trials.append(_judge(task, row, rng.uniform(-1, 1, action_size)))
+        if (action := task.baseline(rows[0].copy())) is not None and np.shape(action) != (
+            action_size,
+        ):
+            raise ConfigError(
+                f"task.type: baseline should return {action_size} numbers, not {action!r}"
+            )
+        together = _Trial(*map(np.array, zip(*trials, strict=True)))
+        if task.goal:
+            _require_the_same_in_a_batch(task, together)
         elif config.replay.hindsight or config.replay.reward == "progress":
             key = "hindsight" if config.replay.hindsight else "reward"
             raise ConfigError(f"replay.{key}: needs a task whose class sets `achieved` and `goal`")
         scaling = task.scaling() or from_samples(np.array(rows), task.achieved, task.goal)
-    rewards, successes = np.array(judged).T
-    return Traits(scaling, reward_unit(rewards, successes > 0, config.learner.gamma), targets)
-
-
-def _start(task: Task, rng: np.random.Generator) -> ArmState:
-    start = task.workspace.arm_state(task.start(rng))
-    task.workspace.require_free(start.q)
-    return start
+    return Traits(
+        scaling, reward_unit(together.reward, together.success, config.learner.gamma), targets
+    )
 
 
 def _random_state(task: Task, start: ArmState, rng: np.random.Generator) -> ArmState:
@@ -80,43 +102,42 @@ def _random_state(task: Task, start: ArmState, rng: np.random.Generator) -> ArmS
     return workspace.arm_state(q.clip(chain.lower, chain.upper), dq)
 
 
-def _judge(task: Task, observation: Array, action: Array) -> tuple[float, bool]:
-    reward, success = task.reward(observation, action), task.success(observation)
-    for name, value in (("reward", reward), ("success", success)):
-        if not (
-            np.ndim(value) == 0 and np.asarray(value).dtype.kind in "biuf" and np.isfinite(value)
-        ):
-            raise ConfigError(
-                f"task.type: {name} should return one finite value, not {value!r:.80}"
-            )
-    return float(reward), bool(success)
-
-
-def _try_hindsight(
-    task: Task, rows: Array, actions: Array, judged: Array
-) -> list[tuple[float, bool]]:
-    """Returns the judgements of rows whose goal is what they achieved."""
-    places = np.arange(rows.shape[1])
+def _at_its_goal(task: Task, row: Array) -> list[Array]:
+    """The row as if its goal had been achieved, if the task has goals."""
+    if not (task.goal or task.achieved):
+        return []
     if not (isinstance(task.achieved, slice) and isinstance(task.goal, slice)):
         raise ConfigError("task.type: set both `achieved` and `goal`, each to a slice(first, end)")
+    places, reached = range(len(row)), row.copy()
     count = len(places[task.achieved])
-    if not (count and np.array_equal(places[task.goal], places[-count:])):
+    if not (count and places[task.goal] == places[-count:]):
         raise ConfigError(
-            f"task.type: an observation has {len(places)} values, and `goal` should be the last "
+            f"task.type: an observation has {len(row)} values, and `goal` should be the last "
             f"of them, as many as `achieved` holds ({count})"
         )
-    reached = rows.copy()
-    reached[:, task.goal] = rows[:, task.achieved]
-    at_goal = [_judge(task, row, action) for row, action in zip(reached, actions, strict=True)]
-    for batch, expected in ((rows, judged), (reached, np.array(at_goal))):
-        try:
-            together = np.column_stack([task.reward(batch, actions), task.success(batch)])
-        except IndexError, TypeError, ValueError:
-            together = np.empty(0)
-        if together.shape != expected.shape or not np.allclose(together, expected, 1e-4, 1e-6):
-            raise ConfigError(
-                "task.type: for hindsight, reward and success must also judge a batch of rows, "
-                "from those alone. Write observation[..., 0:3] and axis=-1, and read the goal "
-                "from the observation and not from self"
-            )
-    return at_goal
+    reached[task.achieved] = row[task.goal]
+    return [reached]
+
+
+def _judge(task: Task, row: Array, action: Array) -> _Trial:
+    reward, success = task.reward(row.copy(), action.copy()), task.success(row.copy())
+    if np.ndim(reward) or np.asarray(reward).dtype.kind not in "biuf" or not np.isfinite(reward):
+        raise ConfigError(f"task.type: reward should return one finite value, not {reward!r:.80}")
+    if np.ndim(success) or success not in (True, False):
+        raise ConfigError(f"task.type: success should return True or False, not {success!r:.80}")
+    return _Trial(row, action, float(reward), bool(success))
+
+
+def _require_the_same_in_a_batch(task: Task, trials: _Trial) -> None:
+    expected = np.column_stack([trials.reward, trials.success])
+    try:
+        rewards = task.reward(trials.row.copy(), trials.action)
+        found = np.column_stack([rewards, task.success(trials.row.copy())])
+    except IndexError, TypeError, ValueError:
+        found = np.empty(0)
+    if found.shape != expected.shape or not np.allclose(found, expected, 1e-4, 1e-6):
+        raise ConfigError(
+            "task.type: for hindsight, reward and success must also judge a batch of rows, "
+            "from those alone. Write observation[..., 0:3] and axis=-1, and read the goal "
+            "from the observation and not from self"
+        )

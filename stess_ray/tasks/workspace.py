@@ -136,10 +136,10 @@ class Workspace:
         )
 
     def _cannot_turn(self) -> ConfigError:
-        tasks = " or ".join(map(repr, self._placer.constraints()))
+        tasks = ", ".join(map(repr, self._placer.constraints()))
         return ConfigError(
-            "task.orientation: the tip cannot be turned like that at the goal; choose another"
-            + f", or switch {tasks} off if it holds the tip" * bool(tasks)
+            "task.orientation: the tip cannot be turned like that at a goal; change it"
+            + f", or switch off whichever of {tasks} holds the tip" * bool(tasks)
         )
 
     def _overlaps(self) -> str:

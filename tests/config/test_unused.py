@@ -24,6 +24,8 @@ CRATE = "cuboid: {crate: {dims: [0.1, 0.1, 0.1], pose: [0.5, 0.3, %s, 1, 0, 0, 0
         ("cylinders", ["exploration.sigma=1"], "only with ou"),
         ("pocket", ["exploration.theta=0.3", "exploration.strategy=gaussian"], "only with ou"),
         ("free", ["filter.tasks.plane={onto: point, direction: [1, 0, 0]}"], "onto a point"),
+        ("reach3d", ["task.control=joints", "task.max_speed=0.1"], "max_speed: has no effect"),
+        ("reach3d", ["task.max_spin=1"], "without control: pose"),
         ("pendulum", ["task.max_steps=50"], "task: has no effect on Pendulum-v1"),
         ("pendulum", ["learner.inputs=[tip]"], "inputs: has no effect"),
         ("pendulum", ["exploration.strategy=constrained"], "without a filter"),

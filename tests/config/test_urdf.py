@@ -11,6 +11,7 @@ from stess_ray import ConfigError, SafetyFilter, load_config
 from stess_ray.config import dump_config
 from stess_ray.config.comparison import differences
 from stess_ray.robots import load_model
+from stess_ray.robots.doubts import doubts
 from stess_ray.robots.pairs import LISTED, OVERLAP, self_collision_pairs
 
 LIMIT = '<limit lower="-2.5" upper="2.5" velocity="2" effort="9"/>'
@@ -180,6 +181,27 @@ def test_pairs_are_guarded_unless_an_srdf_or_their_shapes_rule_it_out(cell, tmp_
     srdf.write_text('<robot><disable_collisions link1="a" link2="b"/></robot>')
     with pytest.raises(ConfigError, match="names no two links"):
         reasons(folding, f"robot.srdf={srdf}")
+
+
+def test_only_the_shapes_that_meet_at_a_joint_are_left_unguarded(cell):
+    """The base has a hub that the first link turns in, and a column in that link's way."""
+    base = "".join(
+        BAR.replace("0.15 0 0", place) % '<box size="0.08 0.08 0.3"/>'
+        for place in ("0 0 0.3", "0 0.2 0.3")
+    )
+    safety = SafetyFilter(cell(URDF.replace('<link name="l0"/>', f'<link name="l0">{base}</link>')))
+    q, dq = np.zeros((2, 3))
+    for _ in range(600):
+        dq += 0.005 * (command := safety.step(q, dq, [1, 0, 0])).ddq
+        q += 0.005 * dq
+    assert 1 < q[0] < 1.25 and command.blocked_by == ("self_collision",)
+
+
+def test_doubts(cell):
+    assert not list(doubts(load_model(cell())))
+    (bare,) = doubts(load_model(cell(URDF.replace(BAR % MESH, ""))))
+    assert "l2 is 0.30 m long and has no <collision>" in bare
+    assert "radians" in next(doubts(load_model(cell(URDF.replace('"2.5"', '"120"')))))
 
 
 def test_a_preset_keeps_only_what_is_not_about_its_arm(cell, tmp_path):

@@ -8,7 +8,7 @@ import gymnasium
 import numpy as np
 import pytest
 
-from stess_ray import ConfigError
+from stess_ray import ConfigError, Filtered
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 BLIND = "filter.tasks.obstacles.enabled=false"
@@ -47,3 +47,28 @@ def test_an_arm_that_strays_ends_its_episode_and_one_in_an_obstacle_cannot_begin
     env.safety.move_obstacle("ball", env.safety.world.tip(env.unwrapped.data.qpos)[0])
     with pytest.raises(ConfigError, match="touches 'ball'"):
         env.reset()
+
+
+class Follower(gymnasium.Env):
+    observation_space = action_space = gymnasium.spaces.Box(-9, 9, (7,))
+
+    def reset(self, **_):
+        self.q = np.array([0, -0.785, 0, -2.356, 0, 1.571, 0.785])
+        return self.q, {}
+
+    def step(self, action):
+        self.q = self.q + action
+        return self.q, 0, False, False, {}
+
+
+@pytest.mark.parametrize("rate", [30, 200, 240])
+def test_any_rate_of_steps_keeps_the_speed(rate):
+    def to_action(env, q, dq):
+        q -= env.q
+        return q
+
+    adapters = {"read_joints": lambda env: env.q, "to_action": to_action}
+    env = Filtered(Follower(), "reach3d", step_seconds=1 / rate, **adapters)
+    env.reset()
+    tips = [env.safety.world.tip(env.step([0, 0, 0.2])[0])[0] for _ in range(rate)]
+    assert np.diff(tips, axis=0)[rate // 2 :, 2] * rate == pytest.approx(0.1, abs=1e-3)

@@ -73,3 +73,22 @@ def test_a_policy_takes_our_own_goal_dict(make_env, stored_run):
     policy = load_policy(stored_run)
     flat, as_dict = (make_env("cylinders", goal_dict=form).reset()[0] for form in (False, True))
     assert (policy(as_dict) == policy(flat)).all()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("reward == 0, False,", "False,", "Gymnasium's interface"),
+        ("seed=None, options=None", "", "Gymnasium's interface"),
+        ("self.look(), reward,", "self.look(), np.nan,", "finite reward"),
+        ("-self.at]", "self.at[:1]]", "6 finite values"),
+        ("0.15 * action", "0.15 * actions", r"point.py, line \d+: NameError"),
+        ("    def look", "    def __init__(self, size): pass\n    def look", "size"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore")
+def test_its_faults_are_named_before_anything_is_written(point, tmp_path, old, new, message):
+    (tmp_path / "point.py").write_text(POINT.replace(old, new))
+    with pytest.raises(ConfigError, match=f"gymnasium: .*{message}"):
+        train(load_config(point), tmp_path / "run")
+    assert not (tmp_path / "run").exists()

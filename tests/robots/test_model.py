@@ -5,7 +5,7 @@ from contextlib import closing
 import numpy as np
 import pinocchio
 import pytest
-from any_arm import MAKERS, AsWritten, makers_arm, random_joints
+from any_arm import MAKERS, AsWritten, makers_arm, pairs_by_name, random_joints
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
@@ -57,20 +57,21 @@ def test_the_filter_and_the_audit_have_the_urdfs_shapes(config):
     """Also wherever the fingers are, which neither drives."""
     config, rng = with_clutter(config, 0, 10), np.random.default_rng(0)
     world, near = SafetyFilter(config).world, 0
-    parts, has_fingers = world.model.parts, "finger" in str(world.names)
+    parts, pairs = world.model.parts, pairs_by_name(world.model)
+    guarded = {(parts[a].name, parts[b].name) for a, b in self_collision_pairs(world.model).guarded}
+    sees_more = "finger" in str(world.names) or guarded != set(pairs)
     with closing(AsWritten(config)) as written, closing(SimulatedArm(config)) as arm:
         for _ in range(300):
             written.pose(q := random_joints(world.model, rng), rng)
             gaps = [written.gap_to_obstacles([part.name for part in parts if part.link])]
-            for pair in self_collision_pairs(world.model).guarded:
-                gaps.append(written.gap_between(*(parts[index].name for index in pair)))
+            gaps += [written.gap_between(*pair) for pair in pairs]
             arm.reset(q)
             true, audited, modelled = min(gaps), arm.audit().clearance, world.clearance(q).distance
             assert min(modelled, 0.05) <= max(true, 0) + 1e-4
             assert audited <= max(true, 0) + 4e-4
             if 0.001 < true < 0.05:
                 near += 1
-                assert has_fingers or (audited > true - 1.1e-3 and modelled > true - 0.0095)
+                assert sees_more or (audited > true - 1.1e-3 and modelled > true - 0.0095)
     assert near >= 10
 
 
@@ -93,8 +94,7 @@ def test_levers_and_reach_bound_every_corner(config):
 @pytest.mark.parametrize("config", [4, 5, 6, *MAKERS], indirect=True)
 def test_pairs_that_are_proven_never_to_touch_never_do(config):
     model, rng = load_model(config), np.random.default_rng(0)
-    skipped = self_collision_pairs(model).skipped
-    pairs = [[model.parts[i].name for i in pair] for pair in skipped if skipped[pair] == NEVER]
+    pairs = pairs_by_name(model, NEVER)
     assert pairs
     with closing(AsWritten(config)) as written:
         for _ in range(500):

@@ -9,14 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from any_arm import AsWritten, makers_arm, random_joints
+from any_arm import AsWritten, makers_arm, pairs_by_name, random_joints
 
 from stess_ray import ConfigError, SafetyFilter, load_config
 from stess_ray.experiments.clutter import cluttered_config, with_clutter
 from stess_ray.experiments.random_arms import random_arm
 from stess_ray.experiments.verify import verify
 from stess_ray.robots import load_model
-from stess_ray.robots.pairs import self_collision_pairs
 
 RECKLESS = [f"filter.tasks.{task}.kp=20000" for task in ("obstacles", "self_collision")]
 CAMERA = {"shape": "box", "name": "camera", "link": "link7", "position": [0.12, 0, 0.12]}
@@ -31,7 +30,7 @@ def test_the_braking_check_alone_keeps_any_urdf_clear(tmp_path, arm):
     control = "joints" if isinstance(arm, str) else ("joints", "pose", "tip")[arm % 3]
     config = with_clutter(load_config(config, [*RECKLESS, f"task.control={control}"]), 1)
     model, gaps = load_model(config), []
-    pairs = [[model.parts[i].name for i in pair] for pair in self_collision_pairs(model).guarded]
+    pairs = pairs_by_name(model)
     with closing(AsWritten(config)) as written:
 
         def judge(info):

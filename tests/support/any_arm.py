@@ -7,6 +7,7 @@ import pybullet_data
 
 from stess_ray import load_config
 from stess_ray.arms.engine import bullet, silenced
+from stess_ray.robots.pairs import self_collision_pairs
 
 DATA = Path(pybullet_data.getDataPath())
 MAKERS = {
@@ -83,3 +84,12 @@ class AsWritten:
         kind = getattr(bullet, f"GEOM_{obstacle.shape.upper()}")
         shape = self.ask(bullet.createCollisionShape, kind, **size)
         return self.ask(bullet.createMultiBody, 0, shape, -1, obstacle.position, obstacle.quat_xyzw)
+
+
+def pairs_by_name(model, reason=None):
+    """Of links whose shapes are all guarded, or all skipped for that reason."""
+    pairs, found = self_collision_pairs(model), {}
+    for pair in (*pairs.guarded, *pairs.skipped):
+        names = tuple(model.parts[index].name for index in pair)
+        found.setdefault(names, set()).add(pairs.skipped.get(pair))
+    return [names for names, reasons in found.items() if reasons == {reason}]

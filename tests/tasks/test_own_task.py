@@ -165,6 +165,16 @@ GOALS = "    achieved, goal = slice(0, 1), slice(1, 2)\n    height,"
         ({"arm.tip[2:]": "arm.tip * np.nan"}, "finite numbers"),
         ({"arm.tip[2:]": "arm.tip[arm.tip > 0.3]"}, r"one row of \d finite"),
         ({"return self.prize": "self.prize"}, "reward should return one finite value, not None"),
+        ({"[0] > self.height": "[0] - self.height"}, "success should return True or False"),
+        ({"def success": "def is_success"}, "did you mean 'success'"),
+        ({"def success": "def done", "def reward": "def pay"}, "needs a method"),
+        ({"    def observe": "    def __init__(self): pass\n    def observe"}, "super"),
+        (
+            {"    def observe": "    def start(self, rng): pass\n    def observe"},
+            "7 joint positions",
+        ),
+        ({"    def observe": "    def baseline(self, o): return o\n    def observe"}, "3 numbers"),
+        ({"    height,": "    target = (1, 2)\n    height,"}, "target should be three"),
         ({"    height,": GOALS}, "`goal` should be the last"),
         ({"    height,": GOALS, "arm.tip[2:]": "[arm.tip[2], 1]"}, "must also judge a batch"),
         (
@@ -181,8 +191,30 @@ def test_faults_are_named_before_anything_moves(lift, changes, message):
         open_env(lift(code=code))
 
 
+def test_a_goal_that_is_read_from_self_is_noticed(lamp):
+    code = lamp.with_suffix(".py")
+    code.write_text(code.read_text().replace("observation[..., self.goal]", "self.target[:2]"))
+    with pytest.raises(ConfigError, match="not from self"):
+        open_env(load_config(lamp))
+
+
+def test_computing_in_place_harms_nothing(lift):
+    code = LIFT.replace(
+        "return arm.tip[2:]", "z = +arm.tip[2:]; [a.fill(9) for a in arm]; return z"
+    )
+    code = code.replace("return self.prize", "observation += 0.1; return self.prize")
+    steps = []
+    for env in (open_env(lift()), open_env(lift(code=code))):
+        env.reset(seed=0)
+        observation, *_, info = [env.step([1, 0, 0]) for _ in range(3)][-1]
+        steps.append([*observation, *info["tip"], *info["executed_action"]])
+    assert steps[0] == steps[1]
+
+
 def test_settings_that_the_class_has_no_use_for_are_refused(lift):
     with pytest.raises(ConfigError, match="did you mean 'height'"):
         open_env(lift("task.parameters.hieght=1"))
     with pytest.raises(ConfigError, match=r"replay\.hindsight: needs"):
         open_env(lift("replay.hindsight=0.5"))
+    with pytest.raises(ConfigError, match=r"task\.tolerance: has no effect"):
+        lift("task.tolerance=0.1")

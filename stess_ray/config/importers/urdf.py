@@ -58,7 +58,9 @@ def _naming(subject: str) -> Iterator[None]:
         yield
     except ValidationError as error:
         problem = error.errors()[0]
-        raise ConfigError(f"{subject}: {problem['loc'][0]}: {problem['msg']}") from None
+        fault = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        hint = "; lengths are in metres" * ("1000" in fault)
+        raise ConfigError(f"{subject}: {problem['loc'][0]}: {fault}{hint}") from None
     except ValueError as error:
         raise ConfigError(f"{subject}: {error}") from None
 
