@@ -41,5 +41,9 @@ def _kinds(data: Settings, may_run_files: bool) -> list[str]:
         kind = may_run_files and find_class(sources["task"], task["type"], "task.type")
         return ["any_goal", "own_goals" if getattr(kind, "goal", None) else "own_task"]
     if "random" in (task.get("goal", "random"), task.get("orientation")):
-        return ["any_goal"]
+        is_exacting = task.get("orientation") or task.get("arrival_speed")
+        return [
+            "any_goal",
+            *["exacting_goal"] * bool(is_exacting and task.get("reward") != "sparse"),
+        ]
     return ["fixed_goal_sparse" if task.get("reward") == "sparse" else "fixed_goal"]

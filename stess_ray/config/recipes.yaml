@@ -59,7 +59,10 @@ default:
       final_learning_rate: 0.02
     replay: {reward: steps, reward_scale: 1, hindsight: 0.7}
     exploration: {strategy: ou}
-  # These two go on top of `any_goal`. The learner is paid the task's own reward.
+  # The rest go on top of `any_goal`. Noise seldom meets a goal with an orientation, or at rest.
+  exacting_goal:
+    learner: {gamma: 0.9}
+    replay: {reward: progress, reward_scale: 0.3, hindsight: 0.4}
   own_goals:
     replay: {reward: task}
   own_task:
