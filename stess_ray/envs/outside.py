@@ -60,7 +60,7 @@ def _try_a_step(env: gymnasium.Env[Any, Any], name: str, source: Source) -> None
         with blaming(source, "gymnasium"):
             env.reset(seed=0)
             observation, reward, _, _, _ = env.step(env.action_space.sample())
-            values = np.append(flatten(space, observation), float(reward))
+            values = np.append(np.asarray(flatten(space, observation)), float(reward))
     except ConfigError:
         raise
     except Exception as error:  # Gymnasium's own checks raise several kinds

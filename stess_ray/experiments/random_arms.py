@@ -67,7 +67,7 @@ def _joint(rng: np.random.Generator, number: int, position: Array) -> str:
 def _link(rng: np.random.Generator, number: int, end: Array, folder: Path) -> str:
     """A bar toward the next joint, at times with a ball on it."""
     length, radius = 0.8 * np.linalg.norm(end), rng.uniform(0.008, 0.03)
-    kind = rng.choice(["box", "cylinder", "mesh"])
+    kind = str(rng.choice(["box", "cylinder", "mesh"]))
     if kind == "mesh":
         points = rng.uniform(-1, 1, (60, 3)) * (radius, radius, length / 2)
         lines = [f"v {_words(1000 * point)}" for point in points]

@@ -38,6 +38,11 @@ def real_filter(preset, *overrides):
     return SafetyFilter(rules.tightened(load_config(preset, overrides)))
 
 
+def test_only_a_panda_is_driven():
+    with pytest.raises(ConfigError, match=r"robot\.model: franka_ros drives only"):
+        FrankaEnv("reach3d", ["robot.model=fr3"], confirm="hand at 0 0 0 yaw 0")
+
+
 def test_the_tail_is_the_motion_that_the_filter_brakes_with():
     safety = real_filter("reach3d")
     monitor = PlanMonitor(safety.world)

@@ -18,6 +18,7 @@ from rehearsed_robot import Rehearsal, stands
 
 from stess_ray.arms.franka.faults import RobotError
 from stess_ray.arms.simulated import SimulatedArm
+from stess_ray.envs.arm import ArmEnv
 from stess_ray.envs.franka import FrankaEnv
 from stess_ray.exchange import EpisodeAbandoned
 from stess_ray.runs.folder import RunFolder
@@ -250,3 +251,19 @@ def test_a_steps_clearance_is_the_least_over_the_joints_measured_in_it(robot):
         gaps = [twin.reset(q) or twin.audit().clearance for q in retreat["q"]]
     assert retreat["clearance"] == pytest.approx(min(gaps), abs=0.001)
     assert retreat["clearance"] < gaps[-1] - 0.01
+
+
+def test_a_users_task_with_pose_control_sees_what_it_sees_in_simulation(robot, tmp_path):
+    (tmp_path / "turn.py").write_text(
+        "import stess_ray\n"
+        "class Turn(stess_ray.Task):\n"
+        "    def observe(self, arm): return [*arm.rotation[:, 0], *arm.spin]\n"
+        "    def success(self, observation): return observation[1] > 0.99\n"
+    )
+    own = f"task={{type: '{tmp_path}/turn.py:Turn', control: pose, max_spin: 0.5}}"
+    seen = []
+    for opened in (open_env(own), closing(ArmEnv(SCENE[0], [*SCENE[1:], own]))):
+        with opened as env:
+            env.reset(seed=0)
+            seen.append([env.step([0, 0, 0, 0, 0, 1])[0] for _ in range(3)][-1])
+    assert seen[0][5] > 0.4 and seen[0] == pytest.approx(seen[1], abs=0.1)
