@@ -22,6 +22,10 @@ class Adam:
 
     def descend(self, loss: Tensor) -> None:
         parts = torch.autograd.grad(loss, self._parameters)
+        with torch.inference_mode():  # quicker
+            self._step(parts)
+
+    def _step(self, parts: Sequence[Tensor]) -> None:
         gradient = torch.cat([part.view(-1) for part in parts])
         if self._max_norm:
             gradient *= (self._max_norm / gradient.norm()).clamp(max=1)

@@ -83,7 +83,7 @@ class NafLearner:
         settings, outputs = self._settings, self.online(inputs)
         with torch.inference_mode():
             targets = rewards.addcmul(discounts, self.quadratic.best(self.target(next_inputs)))
-            q, slopes = self.quadratic.fit(outputs, actions, targets)
+            q, slopes = self.quadratic.fit(outputs.detach(), actions, targets)
         # This has the gradient of 2.21. Handing `slopes` to autograd instead would import SymPy.
         self._adam.descend(outputs.view(-1).dot(slopes.view(-1) * self._two_over_batch))
         self.target.follow(self.online, settings.tau)
