@@ -49,7 +49,7 @@ def _without_effect(config: Config) -> Iterator[tuple[str, str, str]]:
             yield "exploration.strategy", "gymnasium", "as `constrained`, without a filter"
     if strategy != "ou":
         reason = f"with exploration.strategy={strategy}, only with ou"
-        for key in ("theta", "sigma"):
+        for key in ("theta", "sigma", "drift_episodes"):
             yield f"exploration.{key}", "exploration.strategy", reason
     yield from config.learner.without_effect()
     yield from _of_the_task(config.task, config.sources.task)
