@@ -13,7 +13,7 @@ import platformdirs
 
 CACHE_ROOT = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("stess_ray")
 _MADE_BY = (
-    *("cache.py", "convex.py", "jit.py", "clock.py", "arms/clearance.py", "safety/*.py"),
+    *("cache.py", "convex.py", "jit.py", "clock.py", "arms/gap_bounds.py", "safety/*.py"),
     *("poses.py", "scene/*.py", "robots/*.py", "config/description.py", "config/importers/*.py"),
 )
 

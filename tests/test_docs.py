@@ -17,7 +17,9 @@ from stess_ray.runs.folder import RunFolder
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCED = re.compile(r"```(\w+)\n(.*?)```", re.DOTALL)
-SCRIPTS = r"\b(?:actors|benchmarks|cluster|configs|docker|examples|learner|scripts)/[\w/.-]+\.\w+"
+SCRIPTS = (
+    r"\b(?:actors|benchmarks|cluster|configs|docker|examples|learner|scripts|tests)/[\w/.-]+\.\w+"
+)
 
 
 @pytest.fixture(autouse=True)

@@ -1,65 +1,32 @@
 """The least distance on PyBullet's meshes over every tick, without measuring every pair each tick.
 
-A pair that was d apart, and has since moved by s at most, is still d - s apart. PyBullet is asked
-again only once that is below the least distance so far. None of the filter's shapes is used.
+PyBullet is asked about a pair at a tick only if the bound on its gap there is below the least
+distance so far. Most of that waits for the end of a step: the last tick is often the nearest, and
+then one question settles all the ticks before it. None of the filter's shapes is used.
 """
 
 import math
 
 import numpy as np
 
+from stess_ray.arms import gap_bounds
 from stess_ray.arms.engine import bullet
+from stess_ray.arms.gap_bounds import HORIZON, NORMAL_ERROR, POSES, TICKS, TRACK, VIEW, Slab
 from stess_ray.arms.urdf import BASE, LoadedArm
 from stess_ray.arrays import Array
-from stess_ray.jit import Records, kernel
+from stess_ray.poses import as_rows, pose_at
 from stess_ray.robots import RobotModel
-from stess_ray.robots.kinematics import CHAIN, LINK_POSES, install_chain, place_links
+from stess_ray.robots.kinematics import CHAIN, install_chain
 from stess_ray.robots.pairs import self_collision_pairs
-from stess_ray.scene.vectors import displacement, load_pose, relative, store_pose, transform, vector
+from stess_ray.scene.vectors import ZERO
 
-HORIZON = 0.05  # m; farther pairs are not reported
-DISTANCE = 8  # in PyBullet's contact points
+NORMAL, DISTANCE = 7, 8  # in PyBullet's contact points
+ALMOST_TOUCHING = 0.0005  # m; so small a gap is measured in its own tick
 
 _PRECISION = 1e-5  # m; without any, an arm that leans on something would be measured in each tick
-_SKIN = 0.1  # m around a link in which obstacles are listed
-_SELF_RANGE = 0.25  # m up to which two links are measured
-_BEYOND = 0.03  # m beyond the least distance up to which an obstacle is measured
-
-# One part, seen from another part's link or, for the obstacles, from the base.
-_TRACK = np.dtype(
-    [
-        ("seen_from", "i8"),  # numbered as in `place_links`
-        ("link", "i8"),
-        ("among_obstacles", "?"),
-        ("centre", "f8", 3),  # of a ball that holds the link, in its frame
-        ("radius", "f8"),
-        ("pose", "f8", (4, 3)),  # of that ball at the last tick
-        ("travel", "f8"),  # no point of the link has covered more since the reset
-        ("touch", "f8"),  # the travel before which it cannot touch anything
-        ("due", "i8"),  # item i of the list of tracks to measure
-    ],
-    align=True,
-)
-
-
-@kernel
-def _advance(
-    chains: Records, tracks: Records, poses: Array, q: Array, obstacle_travel: float, least: float
-) -> int:
-    """Add a tick's travel. Lists, and counts, the tracks that may be nearer than `least`."""
-    place_links(chains[0], q, poses)
-    due = 0
-    for index in range(len(tracks)):
-        track = tracks[index]
-        link = relative(load_pose(poses[track.seen_from]), load_pose(poses[track.link]))
-        pose = link[0], link[1], link[2], transform(link, vector(track.centre))
-        track.travel += displacement(load_pose(track.pose), pose, track.radius)
-        track.travel += obstacle_travel * track.among_obstacles
-        store_pose(track.pose, pose)
-        if not track.touch - track.travel >= least:
-            tracks[due].due = index
-            due += 1
-    return due
+_SKIN = 0.12  # m around a link in which obstacles are listed
+_RANGE = 0.3  # m up to which a pair is measured
+_MANY_TRACKS = 256
 
 
 class ClearanceMeter:
@@ -68,78 +35,115 @@ class ClearanceMeter:
     def __init__(self, client: int, arm: LoadedArm, model: RobotModel) -> None:
         """The arm must stand with all joints at zero."""
         self._client, self._robot, parts = client, arm.body, model.parts
-        self._chains, self._poses = np.zeros(1, CHAIN), np.zeros(LINK_POSES)
+        self._arm = arm.body, arm.joints
+        self._chains, self._poses = np.zeros(1, CHAIN), np.zeros(POSES)
         install_chain(self._chains[0], model)
-        # The tool comes first, as it is most often the nearest.
-        moving = [index for index, part in enumerate(parts) if part.link][::-1]
-        pairs = [*((None, part) for part in moving), *self_collision_pairs(model).guarded]
-        self._pairs = [
-            (near if near is None else arm.links[near], arm.links[far]) for near, far in pairs
+        moving = [(None, index) for index, part in enumerate(parts) if part.link]
+        pairs = [*moving, *self_collision_pairs(model).guarded]
+        self._first_pairs = [
+            (arm.links[far], None, BASE)
+            if near is None
+            else (arm.links[far], arm.body, arm.links[near])
+            for near, far in pairs
         ]
-        self._tracks = np.zeros(len(pairs), _TRACK)
-        self._travel, self._touch, self._due = (self._tracks[f] for f in ("travel", "touch", "due"))
+        self._views, self._first_tracks = np.zeros(len(pairs), VIEW), np.zeros(len(pairs), TRACK)
         frames = model.link_poses(np.zeros(model.joints))
-        for track, (near, far) in zip(self._tracks, pairs, strict=True):
-            track["among_obstacles"] = near is None
-            track["seen_from"] = 0 if near is None else parts[near].link
-            track["link"], frame = parts[far].link, frames[parts[far].link]
+        for view, (near, far) in zip(self._views, pairs, strict=True):
+            view["among_obstacles"], view["link"] = near is None, parts[far].link
+            view["seen_from"] = 0 if near is None else parts[near].link
             low, high = np.array(bullet.getAABB(arm.body, arm.links[far], client))
-            track["centre"] = ((low + high) / 2 - frame[:3, 3]) @ frame[:3, :3]
-            track["radius"] = np.linalg.norm(high - low) / 2
+            box = np.linalg.solve(frames[parts[far].link], pose_at((low + high) / 2))
+            view["local"], view["half_size"] = as_rows(box), (high - low) / 2
+            view["radius"] = np.linalg.norm(high - low) / 2
+        self._first_tracks["view_index"] = range(len(pairs))
+        self._first_tracks["is_unlisted"] = self._views["among_obstacles"]
+        self._first_tracks[["touch", "gap"]] = -math.inf, -math.inf
         self.least, self.nearest = HORIZON, (BASE, arm.body, BASE)
         """The least distance, and between which link, which body and which link of that."""
         self.forget()
 
     def forget(self) -> None:
-        """Measure everything anew, as something has jumped."""
-        self._travel[:], self._touch[:] = 0, -math.inf
-        # For each link, as `touch`: for the obstacles that are not listed, and for each that is.
-        self._unlisted = {link: -math.inf for other, link in self._pairs if other is None}
-        self._listed: dict[int, dict[int, float]] = {link: {} for link in self._unlisted}
+        """Measure everything anew, as something has jumped. Ticks that are not settled are lost."""
+        self._tracks, self._views["travel"] = self._first_tracks.copy(), 0
+        self._pairs: list[tuple[int, int | None, int]] = self._first_pairs.copy()
+        """For each track: the part's link, and the other body and its link."""
+        self._listed: dict[int, set[int]] = {}
+        self._most_tracks = math.inf
+        self.waiting: list[Array] = []
+        """The joints at the ticks that `least` may not cover yet."""
 
     def measure(self, q: Array, obstacle_travel: float = 0.0) -> None:
         """PyBullet's robot stands at `q`, and no obstacle has moved farther since the last call."""
-        due = _advance(
-            self._chains, self._tracks, self._poses, q, obstacle_travel, self.least - _PRECISION
-        )
-        for item in range(due):
-            index = self._due.item(item)
-            (other, link), travel = self._pairs[index], self._travel.item(index)
-            if other is None:
-                self._touch[index] = self._measure_obstacles(link, travel)
-            else:
-                self._touch[index] = travel + self._gap(other, self._robot, link, _SELF_RANGE)
-
-    def _measure_obstacles(self, link: int, travel: float) -> float:
-        listed = self._listed[link]
-        if self._unlisted[link] - travel < self.least:
-            listed = self._listed[link] = {
-                body: listed.get(body, self._unlisted[link]) for body in self._bodies_near(link)
-            }
-            self._unlisted[link] = travel + _SKIN
-        earliest = self._unlisted[link]
-        for body, touch in listed.items():
-            if touch - travel < self.least - _PRECISION:
-                reach = max(self.least, 0) + _BEYOND
-                touch = listed[body] = travel + self._gap(link, body, BASE, reach)
-            if touch < earliest:
-                earliest = touch
-        return earliest
-
-    def _gap(self, link: int, body: int, other_link: int, reach: float) -> float:
-        """Their distance, up to `reach`."""
-        gap = reach
-        for point in bullet.getClosestPoints(
-            self._robot, body, reach, link, other_link, physicsClientId=self._client
+        tick, alarm = len(self.waiting), ALMOST_TOUCHING
+        self.waiting.append(q)
+        if gap_bounds.add_tick(
+            self._chains, self._views, self._tracks, self._poses, q, tick, obstacle_travel, alarm
         ):
-            if point[DISTANCE] < gap:
-                gap = point[DISTANCE]
-        if gap < self.least:
-            self.least, self.nearest = gap, (link, body, other_link)
-        return gap
+            self._measure_doubts(alarm, look_back=False)
+        if obstacle_travel or tick + 1 == TICKS:  # only the arm can be put back to an earlier tick
+            self.settle()
 
-    def _bodies_near(self, link: int) -> list[int]:
+    def settle(self) -> None:
+        """Make `least` cover every tick so far. Call it before an obstacle changes."""
+        if not self.waiting:
+            return
+        self._measure_doubts(HORIZON, look_back=True)
+        self.waiting.clear()
+        # In a dense scene, the tracks of the obstacles that were passed pile up.
+        self._most_tracks = min(self._most_tracks, _MANY_TRACKS + 2 * len(self._pairs))
+        if len(self._pairs) > self._most_tracks:
+            self.forget()
+
+    def _measure_doubts(self, below: float, look_back: bool) -> None:
+        ticks, state = len(self.waiting), None
+        posed_at = ticks - 1
+        while True:
+            doubtful = min(below, self.least - _PRECISION)
+            index, tick = gap_bounds.most_doubtful(self._tracks, ticks, doubtful, look_back)
+            if index < 0:
+                break
+            if tick != posed_at:
+                state = state or bullet.getJointStatesMultiDof(*self._arm, self._client)
+                self._pose(self.waiting[tick][:, None].tolist())
+                posed_at = tick
+            link, body, other_link = self._pairs[index]
+            slab = self._list(index, link) if body is None else self._gap(link, body, other_link)
+            gap_bounds.add_measurement(
+                self._views, self._tracks, self._poses, ticks, index, tick, *slab
+            )
+        if state:
+            self._pose([joint[0] for joint in state], [joint[1] for joint in state])
+
+    def _pose(self, *positions_and_velocities: list[list[float]]) -> None:
+        bullet.resetJointStatesMultiDof(
+            *self._arm, *positions_and_velocities, physicsClientId=self._client
+        )
+
+    def _gap(self, link: int, body: int, other_link: int) -> Slab:
+        points = bullet.getClosestPoints(
+            self._robot, body, _RANGE, link, other_link, physicsClientId=self._client
+        )
+        normal, gap, other_gap = ZERO, _RANGE, _RANGE
+        for point in points:
+            if point[DISTANCE] < gap:
+                normal, gap = point[NORMAL], point[DISTANCE]
+        for point in points:  # a part may have several shapes
+            if math.dist(point[NORMAL], normal) > NORMAL_ERROR:
+                other_gap = min(other_gap, point[DISTANCE])
+        if gap < self.least:
+            self.least = gap
+            self.nearest = (other_link, body, link) if body == self._robot else (link, body, BASE)
+        return normal, gap, other_gap
+
+    def _list(self, index: int, link: int) -> Slab:
+        """Give the obstacles near the link tracks of their own."""
         low, high = bullet.getAABB(self._robot, link, self._client)
         box = [value - _SKIN for value in low], [value + _SKIN for value in high]
-        overlapping = bullet.getOverlappingObjects(*box, self._client) or ()
-        return sorted({body for body, _ in overlapping} - {self._robot})
+        listed = self._listed.setdefault(link, {self._robot})
+        near = {body for body, _ in bullet.getOverlappingObjects(*box, self._client) or ()}
+        if bodies := sorted(near - listed):
+            listed.update(bodies)
+            self._pairs += [(link, body, BASE) for body in bodies]
+            self._tracks = self._tracks.take([*range(len(self._tracks)), *[index] * len(bodies)])
+            self._tracks["is_unlisted"][-len(bodies) :] = False
+        return ZERO, _SKIN, _SKIN

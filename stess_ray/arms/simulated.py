@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stess_ray.arms.clearance import DISTANCE, HORIZON, ClearanceMeter
+from stess_ray.arms.clearance import ALMOST_TOUCHING, DISTANCE, HORIZON, ClearanceMeter
 from stess_ray.arms.engine import bullet
 from stess_ray.arms.protocol import Audit
 from stess_ray.arms.urdf import BASE, load_solid
@@ -20,7 +20,8 @@ from stess_ray.robots.pairs import self_collision_pairs
 
 _ANY_BODY, _ANY_LINK = -1, -2
 _MOVING, _FIXED = 1, 2  # PyBullet's collision groups
-_SOLID_WITHIN = 0.0005  # m
+# A physics step passes over bodies that sleep, which still stop the arm.
+_ASLEEP = bullet.ACTIVATION_STATE_ENABLE_SLEEPING, bullet.ACTIVATION_STATE_SLEEP
 
 
 class SimulatedArm:
@@ -122,12 +123,14 @@ class SimulatedArm:
             bullet.resetBasePositionAndOrientation(body, position, orientation, client)
             fastest = max(fastest, math.hypot(*velocity))
         self._meter.measure(self.q, CONTROL_DT * fastest)
-        if self._meter.least < _SOLID_WITHIN and not self._is_solid:
+        if self._meter.least < ALMOST_TOUCHING and not self._is_solid:
             self._set_solid(True)
 
     def audit(self) -> Audit:
         meter, between = self._meter, ("", "")
-        meter.measure(self.q)
+        if not meter.waiting:
+            meter.measure(self.q)
+        meter.settle()
         if meter.least < self._looked_to:
             link, body, other_link = meter.nearest
             other = self.part_names[other_link] if body == self.robot else self._names[body]
@@ -138,6 +141,7 @@ class SimulatedArm:
         return audit
 
     def place_obstacle(self, name: str, obstacle: shapes.Obstacle, velocity: ArrayLike) -> None:
+        self._meter.settle()
         moves, model, self._obstacles[name] = np.any(velocity), self.model, obstacle
         if name not in self._ids:
             distance = obstacle.least_distance(model.settings.base_position)
@@ -151,6 +155,10 @@ class SimulatedArm:
                 useMaximalCoordinates=True,
                 physicsClientId=self.client,
             )
+            for state in _ASLEEP:
+                bullet.changeDynamics(
+                    body, BASE, activationState=state, physicsClientId=self.client
+                )
             self._ids[name], self._names[body] = body, name
         else:
             bullet.resetBasePositionAndOrientation(
@@ -162,6 +170,7 @@ class SimulatedArm:
         self._meter.forget()
 
     def remove_obstacle(self, name: str) -> None:
+        self._meter.settle()
         del self._obstacles[name]
         if (body := self._ids.pop(name, None)) is not None:
             self._moving.pop(body, None)
@@ -174,7 +183,7 @@ class SimulatedArm:
 
     def _begin_audit(self) -> None:
         self._contacts = 0
-        self._meter.least = self._looked_to = max(self.horizon, 2 * _SOLID_WITHIN)
+        self._meter.least = self._looked_to = max(self.horizon, 2 * ALMOST_TOUCHING)
 
     def _set_joints(self, q: Array, dq: Array | tuple[float, ...]) -> None:
         for joint, position, velocity in zip(self.joints, q, dq, strict=True):

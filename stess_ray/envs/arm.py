@@ -88,7 +88,7 @@ class ArmEnv(gymnasium.Env[Any, Array]):
     def step(self, action: ArrayLike) -> tuple[Any, float, bool, bool, Info]:
         if self._steps < 0:
             raise gymnasium.error.ResetNeeded("call reset before step")
-        settings, arm, action = self.config.task, self.arm, np.array(action, dtype=np.float64)
+        settings, arm, action = self.config.task, self.arm, self.safety.as_action(action)
         positions, blocked_by, status = self._drive(action)
         self._steps += 1
 

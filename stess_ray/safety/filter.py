@@ -168,12 +168,15 @@ class SafetyFilter:
 
     def prepare(self, q: ArrayLike, dq: ArrayLike, action: ArrayLike | None = None) -> int:
         """Build a tick's rows in `world.state` without solving them."""
-        action = self._idle_action if action is None else np.ascontiguousarray(action, np.float64)
-        if action.shape != self._idle_action.shape:
-            raise ValueError(f"expected {len(self._idle_action)} action values, got {action.shape}")
-        world = self.world
+        world, action = self.world, self._idle_action if action is None else self.as_action(action)
         q, dq = world.as_joints(q), world.as_joints(dq)
         return tick.prepare(world.states, self._terms, world.bodies, world.pairs, q, dq, action)
+
+    def as_action(self, values: ArrayLike) -> Array:
+        action = np.ascontiguousarray(values, np.float64)
+        if action.shape != self._idle_action.shape:
+            raise ValueError(f"expected {len(self._idle_action)} action values, got {action.shape}")
+        return action
 
     def _make_views(self) -> None:
         self._rows = self.world.state["rows"]

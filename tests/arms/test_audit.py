@@ -36,9 +36,13 @@ def every_pair(arm, tool):
     return min((point[8] for point in points), default=HORIZON)
 
 
-@pytest.mark.parametrize(("seed", "tool"), [(0, "hand"), (3, "hand"), (5, "rod"), (7, "rod")])
-def test_a_step_reports_the_least_of_all_its_ticks(seed, tool):
-    with closing(ArmEnv(cluttered_config(seed, 1.0, tool))) as env:
+@pytest.mark.parametrize("ball_speed", [0, 0.3])
+@pytest.mark.parametrize(
+    ("seed", "tool", "control"),
+    [(0, "hand", "tip"), (3, "hand", "joints"), (5, "rod", "tip"), (7, "rod", "pose")],
+)
+def test_a_step_reports_the_least_of_all_its_ticks(seed, tool, control, ball_speed):
+    with closing(ArmEnv(cluttered_config(seed, 1.0, tool), [f"task.control={control}"])) as env:
         ticks, apply, between_steps = [], env.arm.apply, 0
 
         def apply_and_measure(ddq):
@@ -48,7 +52,7 @@ def test_a_step_reports_the_least_of_all_its_ticks(seed, tool):
         env.arm.apply = apply_and_measure
         env.reset(seed=0)
         env.add_obstacle(
-            {"shape": "sphere", "position": [0.2, 1, 0.9], "radius": 0.04}, [0, -0.3, 0]
+            {"shape": "sphere", "position": [0.2, 1, 0.9], "radius": 0.04}, [0, -ball_speed, 0]
         )
         for action in islice(HostilePolicy(env, np.random.default_rng(seed)).actions(), 80):
             clearance = env.step(action)[-1]["clearance"]
@@ -72,6 +76,28 @@ def test_a_twin_that_follows_another_arm_reports_the_least_of_all_its_poses(tool
             assert audit.contacts == (min(gaps) <= 0)
             near += 0 < min(gaps) < gaps[-1]
     assert near > 5
+
+
+def test_looking_back_at_earlier_ticks_leaves_the_motion_as_it_was():
+    def positions(horizon):
+        with closing(ArmEnv(cluttered_config(2, 1.0), trace=True)) as env:
+            env.arm.horizon = horizon
+            env.reset(seed=0)
+            actions = islice(HostilePolicy(env, np.random.default_rng(0)).actions(), 60)
+            return np.vstack([env.step(action)[-1]["q"] for action in actions])
+
+    assert np.array_equal(positions(HORIZON), positions(0))
+
+
+def test_an_obstacle_stops_an_arm_that_runs_into_it():
+    with closing(SimulatedArm(load_config("reach3d", ["scene.obstacles=[]"]))) as arm:
+        arm.place_obstacle("wall", Box(position=(0.4, 2, 0.5), size=(0.4, 0.1, 0.4)), (0, 0, 0))
+        arm.place_obstacle("wall", Box(position=(0.4, 0.3, 0.5), size=(0.4, 0.1, 0.4)), (0, 0, 0))
+        arm.reset(arm.q, np.eye(7)[0])
+        for _ in range(150):
+            arm.apply(np.zeros(7))
+        audit = arm.audit()
+    assert audit.contacts and audit.between[1] == "wall" and audit.clearance > -0.005
 
 
 def test_an_episode_that_the_budget_cuts_short_counts(tmp_path):

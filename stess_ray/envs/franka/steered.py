@@ -71,7 +71,7 @@ class SteeredFranka:
         # An action that is not finite stays so, and the filter says so.
         self._action = np.where(np.isfinite(action), action.clip(-1, 1), action) * ticks / stretched
         self._seconds_driven += stretched * CONTROL_DT
-        self._coasting = _COASTING_TICKS * (action.shape == self._safety.action_scale.shape)
+        self._coasting = _COASTING_TICKS
         return self._action, stretched
 
     def next_state(self) -> tuple[Array, Array]:

@@ -16,6 +16,7 @@ from commands import STESS, stess
 from dashes import CONFIRM, DASHES, TRACK, dry_run, trial
 from rehearsed_robot import Rehearsal, stands
 
+from stess_ray import load_config
 from stess_ray.arms.franka.faults import RobotError
 from stess_ray.arms.simulated import SimulatedArm
 from stess_ray.envs.arm import ArmEnv
@@ -262,8 +263,9 @@ def test_a_users_task_with_pose_control_sees_what_it_sees_in_simulation(robot, t
     )
     own = f"task={{type: '{tmp_path}/turn.py:Turn', control: pose, max_spin: 0.5}}"
     seen = []
-    for opened in (open_env(own), closing(ArmEnv(SCENE[0], [*SCENE[1:], own]))):
-        with opened as env:
+    config = load_config(load_config(SCENE[0], SCENE[1:]), [own])
+    for opened in (FrankaEnv(config, confirm=CONFIRM), ArmEnv(config)):
+        with closing(opened) as env:
             env.reset(seed=0)
             seen.append([env.step([0, 0, 0, 0, 0, 1])[0] for _ in range(3)][-1])
     assert seen[0][5] > 0.4 and seen[0] == pytest.approx(seen[1], abs=0.1)
