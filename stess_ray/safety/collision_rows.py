@@ -9,9 +9,10 @@ from stess_ray.safety.proximity import (
     pose_between,
     top_speed,
 )
-from stess_ray.safety.rows import Motion, finish_row, pd_acceleration, point_jacobian
+from stess_ray.safety.rows import finish_row, pd_acceleration, point_jacobian
 from stess_ray.safety.state import MAX_COLLISION_ROWS
 from stess_ray.safety.terms import SELF_COLLISION
+from stess_ray.safety.tracking import expected_approach
 from stess_ray.scene.distance import separation
 from stess_ray.scene.vectors import (
     Vector,
@@ -35,8 +36,9 @@ def add_collision_rows(state: Record, term: Record, bodies: Records, pairs: Reco
     lookahead = term.gains.kd / term.gains.kp
     margin, parts, dq = state.stack.margin, state.model.parts, state.links.dq
     at_rest = margin + _IRRELEVANT_ACCELERATION / term.gains.kp
+    now, reach = state.shortlist.now, at_rest + state.shortlist.tracked_reach
     for index in range(parts):
-        state.shortlist.reach[index] = at_rest + lookahead * top_speed(state, bodies[index], dq)
+        state.shortlist.reach[index] = reach + lookahead * top_speed(state, bodies[index], dq)
     span = (0, parts) if term.kind == SELF_COLLISION else (parts, len(bodies))
 
     first_row = state.rows.count
@@ -44,15 +46,19 @@ def add_collision_rows(state: Record, term: Record, bodies: Records, pairs: Reco
         body, part = bodies[pairs[near].body], bodies[pairs[near].part]
         axis = pairs[pair_index(state, pairs[near].body, pairs[near].part)].axis
         frame, pose = load_pose(body.pose), pose_between(body, part)
-        oncoming = max(dot(rotate(frame, vector(axis)), vector(body.velocity)), 0.0)
+        normal = rotate(frame, vector(axis))
+        nearer, oncoming = expected_approach(body, normal, now)
+        oncoming += max(dot(normal, vector(body.velocity)), 0.0)
         speed = closing_speed(state, body, part, vector(axis), dq) + oncoming
-        enough = at_rest + lookahead * speed
+        enough = at_rest + nearer + lookahead * speed
         distance = separation(state.search, body, part, (pose, pose), axis, enough)
         if distance > enough or distance <= -body.radius - part.radius:
             continue  # overlapping cores have no normal, and the braking check stops the arm
 
         normal, point = rotate(frame, vector(axis)), transform(frame, vector(state.search.witness))
-        motion = _gap_motion(state, body, part, (point, normal), distance - margin)
+        nearer, oncoming = expected_approach(body, normal, now)
+        rate, drift = _gap_motion(state, body, part, point, normal)
+        motion = distance - margin - nearer, rate - oncoming, drift
         desired = pd_acceleration(term, motion)
         if desired - motion[2] > -_IRRELEVANT_ACCELERATION:
             point_jacobian(state, (body.link, part.link), point, normal)
@@ -63,15 +69,14 @@ def add_collision_rows(state: Record, term: Record, bodies: Records, pairs: Reco
 
 @jitable
 def _gap_motion(
-    state: Record, body: Record, part: Record, contact: tuple[Vector, Vector], error: float
-) -> Motion:
-    """Motion of the part's point along a normal that is fixed in the body."""
-    point, normal = contact
+    state: Record, body: Record, part: Record, point: Vector, normal: Vector
+) -> tuple[float, float]:
+    """e' and J' q' of the part's point along a normal that is fixed in the body."""
     part_velocity, part_drift = point_motion(state.links, part.link, point)
     body_velocity, body_drift = point_motion(state.links, body.link, point)
     velocity = sub(sub(part_velocity, body_velocity), vector(body.velocity))
     coriolis = 2 * dot(normal, cross(row(state.links.spin, body.link), velocity))
-    return error, dot(normal, velocity), dot(normal, sub(part_drift, body_drift)) - coriolis
+    return dot(normal, velocity), dot(normal, sub(part_drift, body_drift)) - coriolis
 
 
 @jitable

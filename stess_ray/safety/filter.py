@@ -119,6 +119,7 @@ class SafetyFilter:
         self._solver = hiqp.make_backend(self.config.filter.solver)
         self.world.state["command"]["next_dq"] = 0
         self.world.forget_pairs()
+        self.world.forget_tracking()
 
     @property
     def model(self) -> RobotModel:

@@ -52,6 +52,11 @@ def top_speed(state: Record, part: Record, dq: Array) -> float:
 
 
 @jitable
+def obstacle_speed(body: Record) -> float:
+    return norm(vector(body.velocity)) + norm(vector(body.tracked_velocity))
+
+
+@jitable
 def closing_speed(state: Record, body: Record, part: Record, axis: Vector, dq: Array) -> float:
     """No point of the part moves faster against `axis`, which is fixed in the body's frame."""
     velocity, spin = twist(state, (body.link, part.link), row(part.pose, 3), dq)
@@ -119,7 +124,7 @@ def list_near_pairs(
         if index < span[0]:
             continue
         body = bodies[index]
-        own_reach = reach[index] if index < parts else lookahead * norm(vector(body.velocity))
+        own_reach = reach[index] if index < parts else lookahead * obstacle_speed(body)
         gap = box_gap(body, row(bodies[part].pose, 3), ZERO) - bodies[part].bound
         if gap <= own_reach + reach[part]:
             pairs[count].body, pairs[count].part = index, part
@@ -136,6 +141,7 @@ def set_reach(state: Record, reach: float) -> None:
 @jitable
 def advance_obstacles(shortlist: Record, parts: int, bodies: Records) -> None:
     """By one tick. The balls shrink by as much as an obstacle can have entered them."""
+    shortlist.now += CONTROL_DT
     if shortlist.fastest_obstacle:
         for index in range(parts, len(bodies)):
             for axis in range(3):

@@ -60,6 +60,8 @@ SHORTLIST = record(
     anchor=("f8", (MAX_PARTS, 3)),  # the centre of each part's ball
     cover=("f8", MAX_PARTS),  # and its radius
     fastest_obstacle="f8",
+    tracked_reach="f8",  # no tracked obstacle is taken to be nearer by more
+    now="f8",  # seconds since the reset
 )
 
 # Written by terms.py.

@@ -18,6 +18,7 @@ from stess_ray.robots.state import ArmState
 from stess_ray.safety.model import install_robot
 from stess_ray.safety.queries import near_pairs, tip_motion
 from stess_ray.safety.state import PAIR, STATE
+from stess_ray.safety.tracking import PERIODS_EXPECTED, follow
 from stess_ray.scene.bodies import BODY, pack_obstacle
 
 _OBSTACLE: TypeAdapter[Obstacle] = TypeAdapter(Obstacle)
@@ -132,8 +133,9 @@ class World:
         if quat_xyzw is not None:
             fields["quat_xyzw"] = _listed(quat_xyzw)
         moved = _OBSTACLE.validate_python(fields)
-        self.bodies[index] = _moving_body(moved, velocity)[0]
-        self._obstacles[name] = moved
+        (body,) = _moving_body(moved, velocity)
+        follow(self.bodies[index], body, self.state["shortlist"]["now"])
+        self.bodies[index], self._obstacles[name] = body, moved
         self._drop_shortlist()
         return moved
 
@@ -162,6 +164,12 @@ class World:
     def forget_pairs(self) -> None:
         """Drop the floors, and the separating axes, which change the last digits of distances."""
         _forget(self.pairs)
+
+    def forget_tracking(self) -> None:
+        self.state["shortlist"]["now"] = 0
+        if self.bodies["is_placed"].any():
+            self.bodies[["tracked_velocity", "is_placed", "period"]] = 0
+            self._drop_shortlist()
 
     def _attached(self) -> dict[str, Attachment]:
         attached, parts = self.model.settings.attached, self.model.parts
@@ -203,7 +211,13 @@ class World:
     def _drop_shortlist(self) -> None:
         shortlist = self.state["shortlist"]
         shortlist["cover"] = -np.inf
-        shortlist["fastest_obstacle"] = np.linalg.norm(self.bodies["velocity"], axis=1).max()
+        given, tracked = (
+            np.linalg.norm(self.bodies[name], axis=1) for name in ("velocity", "tracked_velocity")
+        )
+        shortlist["fastest_obstacle"] = (given + tracked).max()
+        shortlist["tracked_reach"] = (1 + PERIODS_EXPECTED) * (
+            tracked * self.bodies["period"]
+        ).max()
 
 
 def _forget(pairs: Array) -> Array:

@@ -17,6 +17,11 @@ BODY = np.dtype(
         ("pose", "f8", (4, 3)),  # in the world; the origin is the body's centre
         ("extent", "f8", 3),  # half sizes of a box along the world's axes that holds the body
         ("velocity", "f8", 3),  # of an obstacle
+        # Of an obstacle that is placed again and again; see safety/tracking.py.
+        ("tracked_velocity", "f8", 3),
+        ("is_placed", "?"),  # since the reset
+        ("placed_at", "f8"),
+        ("period", "f8"),  # between placements; 0 while that is not known
         ("core", "i8"),
         ("half_size", "f8", 3),  # of a box; a cylinder has (radius, radius, half its length)
         ("first_point", "i8"),  # a hull's span in the shared array of points
