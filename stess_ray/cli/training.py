@@ -138,7 +138,7 @@ def run_training(train: Callable[..., Summary], config: Config, out: Path) -> No
         print_what_is_left_out(config)
     with _progress(config) as watch:
         summary = train(config, out, watch)
-    _print_result(summary, out)
+    _print_result(summary, config, out)
     if summary.state == "interrupted":
         raise typer.Exit(130)
 
@@ -190,7 +190,7 @@ def _program(name: str) -> str:
     return str(ours.relative_to(Path.cwd()) if ours.is_relative_to(Path.cwd()) else ours)
 
 
-def _print_result(summary: Summary, out: Path) -> None:
+def _print_result(summary: Summary, config: Config, out: Path) -> None:
     console.print(
         f"{summary.state.capitalize()} after {summary.episodes} episodes, "
         f"{summary.env_steps} steps and {summary.wall_s:.0f} s, with {summary.contacts} contacts."
@@ -200,7 +200,8 @@ def _print_result(summary: Summary, out: Path) -> None:
     if best := summary.best:
         console.print(f"Best evaluation: {in_words(best)}, at episode {best['episode']}")
     if summary.straight_line:
-        console.print(f"Straight line:   {in_words(summary.straight_line)}")
+        label = "Baseline:" if config.task.is_own else "Straight line:"
+        console.print(f"{label:16} {in_words(summary.straight_line)}")
     if summary.restarts:
         replaced = ", ".join(f"{worker} {times}" for worker, times in summary.restarts.items())
         lost = f"{summary.lost_steps} steps, and {summary.lost_updates} updates that were redone"

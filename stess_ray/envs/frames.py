@@ -20,8 +20,13 @@ FREE, CHANGED, GOAL, INK = (0, 114, 178), (213, 40, 0), (0, 158, 115), (30, 30, 
 _SIDE, _CAPTION_HEIGHT = 400, 32  # pixels
 _FINE = 2  # lines are drawn this much larger and then reduced, as Pillow does not smooth them
 _ARROW = 45  # pixels for an action of 1
+_AXIS_LENGTH = 0.09  # m
+_AXIS_COLOURS = (204, 60, 150), (120, 170, 0), (70, 60, 200)
 _AROUND = 0.08  # m beyond the workspace that the map shows
 _HEADROOM = 0.1  # m above the arm at home that the picture shows
+
+Frames = list[tuple[Array, Array]]
+"""Origins and rotations."""
 
 
 @dataclass
@@ -33,6 +38,7 @@ class Trail:
     tips: list[Array]
     changed: list[bool] = field(default_factory=list)
     """Between each tip and the next: whether the filter changed that step's action."""
+    goal_rotation: Array | None = None
     steps: int = 0
     action: Array | None = None
     info: dict[str, Any] = field(default_factory=dict)
@@ -75,7 +81,12 @@ class Painter:
         if self._scenery.show_obstacles(world.obstacle_bodies):
             self._backdrop, self._depth = self._photograph_scenery(self._front)
             self._map, _ = self._photograph_scenery(self._above)
-        panels = np.hstack([self._front_panel(trail, world.model), self._map_panel(trail)])
+        frames = []
+        if trail.goal is not None and trail.goal_rotation is not None:
+            arm = world.arm_state(trail.q)
+            frames = [(trail.goal, trail.goal_rotation), (arm.tip, arm.rotation)]
+        front = self._front_panel(trail, world.model, frames)
+        panels = np.hstack([front, self._map_panel(trail, frames)])
         panels[:, _SIDE - 1 : _SIDE + 1] = 255
         return np.vstack([panels, self._caption(trail)])
 
@@ -87,18 +98,20 @@ class Painter:
         colours, depth = self._scenery.photograph(camera, _FINE)
         return _reduced(Image.fromarray(colours)), depth[::_FINE, ::_FINE]
 
-    def _front_panel(self, trail: Trail, model: RobotModel) -> Array:
+    def _front_panel(self, trail: Trail, model: RobotModel, frames: Frames) -> Array:
         self._arm.show_arm(model, trail.q)
         arm, depth = self._arm.photograph(self._front)
         colours, seen = self._backdrop.copy(), np.isfinite(depth)
         share = np.where(depth[seen] < self._depth[seen], 1, 0.4)[:, None]
         colours[seen] = share * arm[seen] + (1 - share) * colours[seen]
         image, pen = _canvas(colours)
+        _draw_axes(pen, self._front, frames)
         self._draw_trail(pen, trail, self._front, self._depth)
         return _reduced(image)
 
-    def _map_panel(self, trail: Trail) -> Array:
+    def _map_panel(self, trail: Trail, frames: Frames) -> Array:
         image, pen = _canvas(self._map)
+        _draw_axes(pen, self._above, frames)
         tip = self._draw_trail(pen, trail, self._above, np.full_like(self._depth, np.inf))
         pen.circle(tuple(tip), 4 * _FINE, fill=INK)
         if trail.action is not None and np.isfinite(trail.action).all():
@@ -148,6 +161,14 @@ def _canvas(colours: Array) -> tuple[Image.Image, Pen]:
 
 def _reduced(image: Image.Image) -> Array:
     return np.asarray(image.reduce(_FINE))
+
+
+def _draw_axes(pen: Pen, camera: Camera, frames: Frames) -> None:
+    for origin, rotation in frames:
+        points = np.vstack([origin, origin + _AXIS_LENGTH * np.transpose(rotation)])
+        start, *ends = camera.pixels(points)[:, :2] * _FINE
+        for end, colour in zip(ends, _AXIS_COLOURS, strict=True):
+            pen.line([*start, *end], colour, 2 * _FINE)
 
 
 def _arrow(pen: Pen, start: Array, offset: Array) -> None:

@@ -108,6 +108,7 @@ class RenderedArmEnv(ArmEnv):
             self._play(trail)
 
     def _paint(self, trail: Trail) -> Array:
+        trail.goal_rotation = self.task.target_rotation
         self._painter = self._painter or Painter(self.config, self.traits.targets)
         return self._painter.paint(trail, self.safety.world)
 

@@ -75,7 +75,8 @@ def _draw_straight_line(axes: Axes, groups: Sequence[Group], column: str) -> Non
     best = max(per_group, key=lambda found: np.mean([f["return_mean"] for f in found] or -np.inf))
     if best:
         level = float(np.mean([figures[column] for figures in best]))
-        axes.axhline(level, color="0.3", linestyle="--", linewidth=1, label="straight line")
+        label = "baseline" if groups[0].config.task.is_own else "straight line"
+        axes.axhline(level, color="0.3", linestyle="--", linewidth=1, label=label)
 
 
 def _draw_contacts(axes: Axes, groups: Sequence[Group]) -> None:

@@ -9,6 +9,7 @@ from stess_ray.robots.pairs import OVERLAP, self_collision_pairs
 
 _LONG_LINK = 0.05  # m
 _LIKE_DEGREES = 20, 360
+_LIKE_MILLIMETRES = 50
 
 
 def doubts(model: RobotModel) -> Iterator[str]:
@@ -25,3 +26,7 @@ def doubts(model: RobotModel) -> Iterator[str]:
         farthest = np.abs(joint.bounds or 0).max()
         if joint.type == "revolute" and _LIKE_DEGREES[0] < farthest <= _LIKE_DEGREES[1]:
             yield f"{joint.name} may turn to {farthest:g}, and a URDF's angles are in radians."
+        if joint.type == "prismatic" and farthest >= _LIKE_MILLIMETRES:
+            yield f"{joint.name} may slide to {farthest:g}, and a URDF's lengths are in metres."
+    if abs(yaw := model.settings.base_yaw) > _LIKE_DEGREES[0]:
+        yield f"robot.base_yaw is {yaw:g}, and angles are in radians."

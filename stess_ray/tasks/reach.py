@@ -69,11 +69,11 @@ class Reach(Task):
             return None if wanted is None else rotation_matrix(_unit_quaternion(wanted))
 
         if goal is not None:
-            self.target, self._rotation = workspace.as_point("goal", goal), draw_rotation()
+            self.target, self.target_rotation = workspace.as_point("goal", goal), draw_rotation()
         elif settings.goal == "random" or is_drawn:
-            self.target, self._rotation = workspace.draw_goal(rng, arm.tip, draw_rotation)
+            self.target, self.target_rotation = workspace.draw_goal(rng, arm.tip, draw_rotation)
         else:
-            self.target, self._rotation = np.array(settings.goal), draw_rotation()
+            self.target, self.target_rotation = np.array(settings.goal), draw_rotation()
 
     def observe(self, arm: ArmState) -> Array:
         along = self.settings.dimensions
@@ -86,8 +86,8 @@ class Reach(Task):
             is_endless = np.isinf(self._chain.upper)
             parts["q"] = np.where(is_endless, (arm.q + np.pi) % (2 * np.pi) - np.pi, arm.q)
             parts |= {"dq": arm.dq, "axes": arm.rotation.T[:2].ravel(), "spin": arm.spin}
-            if self._rotation is not None:
-                parts["goal_axes"] = self._rotation.T[:2].ravel()
+            if self.target_rotation is not None:
+                parts["goal_axes"] = self.target_rotation.T[:2].ravel()
         return np.concatenate([parts[name] for name in self._used])
 
     def success(self, observation: Array) -> Any:

@@ -27,6 +27,8 @@ class Task:
     """and where it holds the goal, which has as many values and comes last."""
     target: Array | None = None
     """A point that pictures mark, and that `info["goal"]` holds."""
+    target_rotation: Array | None = None
+    """An orientation whose axes pictures draw at `target`, along with the tip's."""
     workspace: Workspace
     """Finds poses and free points. It is there for `start`, `reset` and `observe`."""
 

@@ -202,6 +202,9 @@ def test_doubts(cell):
     (bare,) = doubts(load_model(cell(URDF.replace(BAR % MESH, ""))))
     assert "l2 is 0.30 m long and has no <collision>" in bare
     assert "radians" in next(doubts(load_model(cell(URDF.replace('"2.5"', '"120"')))))
+    assert "base_yaw is 90" in next(doubts(load_model(cell(URDF, "robot.base_yaw=90"))))
+    sliding = URDF.replace("revolute", "prismatic", 1).replace('"2.5"', '"400"', 1)
+    assert "in metres" in list(doubts(load_model(cell(sliding))))[-1]
 
 
 def test_a_preset_keeps_only_what_is_not_about_its_arm(cell, tmp_path):
