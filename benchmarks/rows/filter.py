@@ -10,7 +10,7 @@ from rows.spheres import sphere_scene
 
 
 def run(seed):
-    for count, target in ((3, 5), (25, 10)):
+    for count in (3, 25):
         config = sphere_scene(count, seed)
         steps = {
             "stess_ray": our_filter(config),
@@ -22,5 +22,5 @@ def run(seed):
         figures = {name: show_charges(f"{count} spheres, {name}", rounds[name]) for name in steps}
         ours, slow = figures.pop("stess_ray")
         for name, (theirs, _) in figures.items():
-            show_ratio(f"faster than {name}", theirs / ours, at_least=target)
+            show_ratio(f"faster than {name}", theirs / ours, at_least=10)
         show_ratio("p99 over the median", slow / np.median(ours), at_most=5)

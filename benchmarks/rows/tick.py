@@ -11,7 +11,7 @@ from rows.spheres import ROOM, sphere_scene
 from stess_ray.clock import CONTROL_DT
 
 _STEPS = 200
-_TARGETS = {"cylinders": 1.5, "reach3d among 25 spheres": 3}
+_TARGETED = "cylinders", "reach3d", "reach3d among 25 spheres"
 
 
 def our_loop(seed, config, *overrides):
@@ -41,8 +41,8 @@ def run(seed):
     bare = seconds["bare PyBullet loop"]
     for name, ticks in seconds.items():
         show(name, f"{spread(ticks * 1e6)} us", f"{spread(ticks / bare)} bare loops")
-    for name, target in _TARGETS.items():
-        show_ratio(f"{name} over the bare loop", seconds[name] / bare, at_most=target)
+    for name in _TARGETED:
+        show_ratio(f"{name} over the bare loop", seconds[name] / bare, at_most=1.25)
 
     # Tick for tick. Simulated time would flatter our ticks, which are longer.
     show("tick length", f"{CONTROL_DT * 1000:g} ms", f"panda-gym {PANDA_GYM_DT * 1000:g} ms")
