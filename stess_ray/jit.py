@@ -1,8 +1,9 @@
 """Numba decorators whose disk cache notices a change in any file that kernels are built from."""
 
 from collections.abc import Callable
+from functools import update_wrapper
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numba
 from filelock import FileLock
@@ -40,6 +41,24 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
 
     dispatcher.compile = compile_in_turn
     return dispatcher
+
+
+def tick_kernel[**Arguments, Result](
+    function: Callable[Arguments, Result],
+) -> Callable[Arguments, Result]:
+    """A `kernel` whose callers always pass the same types, with arrays that are contiguous.
+
+    Numba looks at the types in the first call only, which saves a microsecond in each later one.
+    """
+    dispatcher: Any = kernel(function)
+    compiled = None
+
+    def call(*arguments: Any) -> Result:
+        nonlocal compiled
+        compiled = compiled or dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        return compiled(*arguments)
+
+    return cast(Callable[Arguments, Result], update_wrapper(call, function))
 
 
 def jitable[Function: Callable[..., Any]](function: Function) -> Function:

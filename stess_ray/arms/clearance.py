@@ -40,7 +40,7 @@ class ClearanceMeter:
         install_chain(self._chains[0], model)
         moving = [(None, index) for index, part in enumerate(parts) if part.link]
         pairs = [*moving, *self_collision_pairs(model).guarded]
-        self._first_pairs = [
+        self._first_pairs: list[tuple[int, int | None, int]] = [
             (arm.links[far], None, BASE)
             if near is None
             else (arm.links[far], arm.body, arm.links[near])
@@ -65,7 +65,7 @@ class ClearanceMeter:
     def forget(self) -> None:
         """Measure everything anew, as something has jumped. Ticks that are not settled are lost."""
         self._tracks, self._views["travel"] = self._first_tracks.copy(), 0
-        self._pairs: list[tuple[int, int | None, int]] = self._first_pairs.copy()
+        self._pairs = self._first_pairs.copy()
         """For each track: the part's link, and the other body and its link."""
         self._listed: dict[int, set[int]] = {}
         self._most_tracks = math.inf

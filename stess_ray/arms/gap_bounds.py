@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from stess_ray.arrays import Array
-from stess_ray.jit import Record, Records, jitable, kernel
+from stess_ray.jit import Record, Records, jitable, kernel, tick_kernel
 from stess_ray.robots.kinematics import LINK_POSES, place_links
 from stess_ray.scene.vectors import (
     Pose,
@@ -83,7 +83,7 @@ def _bound(view: Record, slab: Slab, measured: Pose, pose: Pose) -> float:
     return min(gap - min(entered, moved), other_gap - moved)
 
 
-@kernel
+@tick_kernel
 def add_tick(
     chains: Records,
     views: Records,

@@ -124,7 +124,9 @@ def list_near_pairs(
         if index < span[0]:
             continue
         body = bodies[index]
-        own_reach = reach[index] if index < parts else lookahead * obstacle_speed(body)
+        own_reach = reach[index] if index < parts else 0.0
+        if oncoming:
+            own_reach += lookahead * obstacle_speed(body)
         gap = box_gap(body, row(bodies[part].pose, 3), ZERO) - bodies[part].bound
         if gap <= own_reach + reach[part]:
             pairs[count].body, pairs[count].part = index, part

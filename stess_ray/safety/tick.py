@@ -4,7 +4,7 @@ import math
 
 from stess_ray.arrays import Array
 from stess_ray.clock import CONTROL_DT
-from stess_ray.jit import Record, Records, jitable, kernel
+from stess_ray.jit import Record, Records, jitable, tick_kernel
 from stess_ray.safety.braking import SAFE, brake, task_against_braking
 from stess_ray.safety.collision_rows import add_collision_rows
 from stess_ray.safety.kinematics import update_links
@@ -49,7 +49,7 @@ def _pack(padded: Array, rows: int, columns: int, packed: Array) -> None:
             packed[row * columns + column] = padded[row, column]
 
 
-@kernel
+@tick_kernel
 def prepare(
     states: Records,
     terms: Records,
@@ -140,7 +140,7 @@ def _judge(state: Record, bodies: Records, pairs: Records, x: Array) -> tuple[in
     return RECOVERING if rows.recovering else OK, rows.recovering, blocking
 
 
-@kernel
+@tick_kernel
 def finish(
     states: Records, bodies: Records, pairs: Records, x: Array, joints_are_valid: bool
 ) -> tuple[int, int, int, int, int]:

@@ -150,3 +150,20 @@ def test_the_filter_imports_no_simulator_torch_or_ray():
         "assert not {'pybullet', 'torch', 'ray'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_arrays_of_any_kind_give_the_same_command():
+    q, dq, action = np.array([0.0, -1, 0, -2, 0, 2, 1]), np.eye(7)[0], np.array([1.0, 0, -1])
+    kinds = (
+        np.copy,
+        list,
+        np.float32,
+        np.int64,
+        lambda values: values.astype(">f8"),
+        lambda values: values.repeat(2)[::2],
+        lambda values: np.frombuffer(values.tobytes()),
+    )
+    first, *others = (
+        SafetyFilter.from_config("reach3d").step(*map(kind, (q, dq, action))).ddq for kind in kinds
+    )
+    assert first.any() and all(np.array_equal(first, other) for other in others)
