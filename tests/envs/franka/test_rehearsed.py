@@ -263,7 +263,8 @@ def test_a_users_task_with_pose_control_sees_what_it_sees_in_simulation(robot, t
     )
     own = f"task={{type: '{tmp_path}/turn.py:Turn', control: pose, max_spin: 0.5}}"
     seen = []
-    config = load_config(load_config(SCENE[0], SCENE[1:]), [own])
+    scene = [setting for setting in SCENE[1:] if not setting.startswith("task.goal")]
+    config = load_config(SCENE[0], [*scene, own])
     for opened in (FrankaEnv(config, confirm=CONFIRM), ArmEnv(config)):
         with closing(opened) as env:
             env.reset(seed=0)
