@@ -11,7 +11,16 @@ import numpy as np
 
 from stess_ray.arms import gap_bounds
 from stess_ray.arms.engine import bullet
-from stess_ray.arms.gap_bounds import HORIZON, NORMAL_ERROR, POSES, TICKS, TRACK, VIEW, Slab
+from stess_ray.arms.gap_bounds import (
+    ALMOST_TOUCHING,
+    HORIZON,
+    NORMAL_ERROR,
+    POSES,
+    TICKS,
+    TRACK,
+    VIEW,
+    Slab,
+)
 from stess_ray.arms.urdf import BASE, LoadedArm
 from stess_ray.arrays import Array
 from stess_ray.poses import as_rows, pose_at
@@ -21,7 +30,6 @@ from stess_ray.robots.pairs import self_collision_pairs
 from stess_ray.scene.vectors import ZERO
 
 NORMAL, DISTANCE = 7, 8  # in PyBullet's contact points
-ALMOST_TOUCHING = 0.0005  # m; so small a gap is measured in its own tick
 
 _PRECISION = 1e-5  # m; without any, an arm that leans on something would be measured in each tick
 _SKIN = 0.12  # m around a link in which obstacles are listed
@@ -35,7 +43,7 @@ class ClearanceMeter:
     def __init__(self, client: int, arm: LoadedArm, model: RobotModel) -> None:
         """The arm must stand with all joints at zero."""
         self._client, self._robot, parts = client, arm.body, model.parts
-        self._arm = arm.body, arm.joints
+        self._joints = arm.joints
         self._chains, self._poses = np.zeros(1, CHAIN), np.zeros(POSES)
         install_chain(self._chains[0], model)
         moving = [(None, index) for index, part in enumerate(parts) if part.link]
@@ -74,12 +82,12 @@ class ClearanceMeter:
 
     def measure(self, q: Array, obstacle_travel: float = 0.0) -> None:
         """PyBullet's robot stands at `q`, and no obstacle has moved farther since the last call."""
-        tick, alarm = len(self.waiting), ALMOST_TOUCHING
+        tick = len(self.waiting)
         self.waiting.append(q)
         if gap_bounds.add_tick(
-            self._chains, self._views, self._tracks, self._poses, q, tick, obstacle_travel, alarm
+            self._chains, self._views, self._tracks, self._poses, q, tick, obstacle_travel
         ):
-            self._measure_doubts(alarm, look_back=False)
+            self._measure_doubts(look_back=False)
         if obstacle_travel or tick + 1 == TICKS:  # only the arm can be put back to an earlier tick
             self.settle()
 
@@ -87,23 +95,25 @@ class ClearanceMeter:
         """Make `least` cover every tick so far. Call it before an obstacle changes."""
         if not self.waiting:
             return
-        self._measure_doubts(HORIZON, look_back=True)
+        self._measure_doubts(look_back=True)
         self.waiting.clear()
         # In a dense scene, the tracks of the obstacles that were passed pile up.
         self._most_tracks = min(self._most_tracks, _MANY_TRACKS + 2 * len(self._pairs))
         if len(self._pairs) > self._most_tracks:
             self.forget()
 
-    def _measure_doubts(self, below: float, look_back: bool) -> None:
+    def _measure_doubts(self, look_back: bool) -> None:
         ticks, state = len(self.waiting), None
-        posed_at = ticks - 1
+        posed_at, below = ticks - 1, HORIZON if look_back else ALMOST_TOUCHING
         while True:
             doubtful = min(below, self.least - _PRECISION)
             index, tick = gap_bounds.most_doubtful(self._tracks, ticks, doubtful, look_back)
             if index < 0:
                 break
             if tick != posed_at:
-                state = state or bullet.getJointStatesMultiDof(*self._arm, self._client)
+                state = state or bullet.getJointStatesMultiDof(
+                    self._robot, self._joints, self._client
+                )
                 self._pose(self.waiting[tick][:, None].tolist())
                 posed_at = tick
             link, body, other_link = self._pairs[index]
@@ -116,7 +126,7 @@ class ClearanceMeter:
 
     def _pose(self, *positions_and_velocities: list[list[float]]) -> None:
         bullet.resetJointStatesMultiDof(
-            *self._arm, *positions_and_velocities, physicsClientId=self._client
+            self._robot, self._joints, *positions_and_velocities, physicsClientId=self._client
         )
 
     def _gap(self, link: int, body: int, other_link: int) -> Slab:

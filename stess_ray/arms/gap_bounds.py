@@ -29,6 +29,7 @@ from stess_ray.scene.vectors import (
 TICKS = 32  # that are kept, at most
 POSES = (TICKS, *LINK_POSES)
 HORIZON = 0.05  # m; farther pairs are not reported
+ALMOST_TOUCHING = 0.0005  # m; so small a gap is measured in its own tick
 NORMAL_ERROR = 0.01  # rad by which a slab may be turned from the normal that is given for it
 
 # A box around one part, seen from another part's link or, for the obstacles, from the base.
@@ -92,9 +93,8 @@ def add_tick(
     q: Array,
     tick: int,
     obstacle_travel: float,
-    alarm: float,
 ) -> bool:
-    """Bound every gap at `q`. True if one may be below `alarm`, or a list of obstacles ran out."""
+    """Bound every gap at `q`. True if one may be almost 0, or a list of obstacles ran out."""
     place_links(chains[0], q, poses[tick])
     for view in views:
         pose = _box_pose(view, poses[tick])
@@ -113,7 +113,7 @@ def add_tick(
             track.touch = view.travel + bound
         track.bounds[tick] = bound
         track.lowest = min(track.lowest, bound) if tick else bound
-        is_urgent |= bound < (HORIZON if track.is_unlisted else alarm)
+        is_urgent |= bound < (HORIZON if track.is_unlisted else ALMOST_TOUCHING)
     return is_urgent
 
 

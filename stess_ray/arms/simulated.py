@@ -34,9 +34,6 @@ class SimulatedArm:
     happen, and from then until the next reset. Looking takes a third of a step's time.
     """
 
-    horizon = HORIZON
-    """The audit reports distances up to this. A nearer one saves time."""
-
     def __init__(self, config: Config) -> None:
         obstacles = [(name, obstacle, (0, 0, 0)) for name, obstacle in config.bodies().items()]
         self._build(load_model(config), obstacles, np.array(config.robot.home), None)
@@ -81,7 +78,7 @@ class SimulatedArm:
         self._build(model, *rest)
 
     def reset(self, q: Array, dq: Array | None = None) -> None:
-        self._begin_audit()
+        self._contacts, self._meter.least = 0, HORIZON
         self._meter.forget()
         if self._is_solid:
             self._set_solid(False)
@@ -131,13 +128,13 @@ class SimulatedArm:
         if not meter.waiting:
             meter.measure(self.q)
         meter.settle()
-        if meter.least < self._looked_to:
+        if meter.least < HORIZON:
             link, body, other_link = meter.nearest
             other = self.part_names[other_link] if body == self.robot else self._names[body]
             between = self.part_names[link], other
         # A physics step finds contacts before it moves, so only the meter sees the last pose.
         audit = Audit(max(self._contacts, int(meter.least <= 0)), meter.least, between)
-        self._begin_audit()
+        self._contacts, meter.least = 0, HORIZON
         return audit
 
     def place_obstacle(self, name: str, obstacle: shapes.Obstacle, velocity: ArrayLike) -> None:
@@ -180,10 +177,6 @@ class SimulatedArm:
     def close(self) -> None:
         self._disconnect()
         self.client = -1  # PyBullet gives the number to its next client
-
-    def _begin_audit(self) -> None:
-        self._contacts = 0
-        self._meter.least = self._looked_to = max(self.horizon, 2 * ALMOST_TOUCHING)
 
     def _set_joints(self, q: Array, dq: Array | tuple[float, ...]) -> None:
         for joint, position, velocity in zip(self.joints, q, dq, strict=True):

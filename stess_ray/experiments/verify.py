@@ -11,8 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from stess_ray.arms.clearance import HORIZON
-from stess_ray.arms.simulated import SimulatedArm
 from stess_ray.arrays import Array
 from stess_ray.clock import CONTROL_DT
 from stess_ray.config import Config, ConfigError
@@ -156,19 +154,16 @@ def _run_episode(
 ) -> None:
     rng = np.random.default_rng([env.config.seed, episode])
     parts = {part.name for part in result.model.parts}
-    arm = env.arm
-    assert isinstance(arm, SimulatedArm)
-    arm.horizon = HORIZON
     positions = [_reset(env, episode, rng)["q"]]
     for step, action in enumerate(islice(HostilePolicy(env, rng).actions(), steps)):
         info = env.step(action)[-1]
         after_step(info)
         result.steps += 1
-        if info["clearance"] < result.closest.clearance:
-            result.closest = Closest(info["clearance"], info["nearest"], episode, step)
+        result.closest = min(
+            result.closest, Closest(info["clearance"], info["nearest"], episode, step)
+        )
         if info["nearest"][1] not in parts:
             result.closest_obstacle = min(result.closest_obstacle, info["clearance"])
-            arm.horizon = min(arm.horizon, info["clearance"])  # only a closer call matters now
         result.travelled += math.hypot(*info["executed_action"])
         result.commanded += math.hypot(*np.nan_to_num(action).clip(-1, 1))
         if info["contacts"]:

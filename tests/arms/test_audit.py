@@ -9,7 +9,7 @@ import pytest
 from oracles import StockPanda, random_joints
 
 from stess_ray import load_config
-from stess_ray.arms.clearance import HORIZON
+from stess_ray.arms.clearance import HORIZON, ClearanceMeter
 from stess_ray.arms.engine import bullet
 from stess_ray.arms.simulated import SimulatedArm
 from stess_ray.config.shapes import Box, Capsule, Sphere
@@ -78,15 +78,16 @@ def test_a_twin_that_follows_another_arm_reports_the_least_of_all_its_poses(tool
     assert near > 5
 
 
-def test_looking_back_at_earlier_ticks_leaves_the_motion_as_it_was():
-    def positions(horizon):
+def test_looking_back_at_earlier_ticks_leaves_the_motion_as_it_was(monkeypatch):
+    def positions():
         with closing(ArmEnv(cluttered_config(2, 1.0), trace=True)) as env:
-            env.arm.horizon = horizon
             env.reset(seed=0)
             actions = islice(HostilePolicy(env, np.random.default_rng(0)).actions(), 60)
             return np.vstack([env.step(action)[-1]["q"] for action in actions])
 
-    assert np.array_equal(positions(HORIZON), positions(0))
+    looking_back = positions()
+    monkeypatch.setattr(ClearanceMeter, "settle", lambda meter: meter.waiting.clear())
+    assert np.array_equal(looking_back, positions())
 
 
 def test_an_obstacle_stops_an_arm_that_runs_into_it():

@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 from contextlib import closing
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +12,7 @@ import pytest
 from any_arm import AsWritten, makers_arm, pairs_by_name, random_joints
 
 from stess_ray import ConfigError, SafetyFilter, load_config
-from stess_ray.envs.arm import ArmEnv
 from stess_ray.experiments.clutter import cluttered_config, with_clutter
-from stess_ray.experiments.hostile import HostilePolicy
 from stess_ray.experiments.random_arms import random_arm
 from stess_ray.experiments.verify import verify
 from stess_ray.robots import load_model
@@ -129,12 +126,8 @@ print(len(record.buffer))
 def test_attachments_are_guarded_and_audited(monkeypatch, seed):
     config = load_config(cluttered_config(seed, 1.0, count=0), [f"robot.attached={[CAMERA, POLE]}"])
     config, nearest = with_clutter(config, seed), set()
-    assert verify(config, 400).faults == []
-    with closing(ArmEnv(config)) as env:
-        env.reset(seed=seed)
-        for action in islice(HostilePolicy(env, np.random.default_rng(seed)).actions(), 400):
-            nearest.update(env.step(action)[-1]["nearest"])
-    assert {"camera", "attached1"} <= nearest
+    result = verify(config, 400, after_step=lambda info: nearest.update(info["nearest"]))
+    assert result.faults == [] and {"camera", "attached1"} <= nearest
     bare = load_model(load_config(config, ["robot.attached=[]"]))
     monkeypatch.setattr("stess_ray.safety.world.load_model", lambda _: bare)
     assert verify(config, 400).contacts
