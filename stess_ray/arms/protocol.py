@@ -2,11 +2,23 @@
 
 from typing import NamedTuple, Protocol
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from stess_ray.arrays import Array
 from stess_ray.config.shapes import Obstacle
 from stess_ray.robots import RobotModel
+
+
+class Motion(NamedTuple):
+    """How an arm has moved over some ticks."""
+
+    jerk: float
+    """The largest of any joint, in rad/s^3."""
+    torque: float
+    """The largest share of a joint's limit. NaN if no limit is known."""
+    shaking: float
+    """The share of the ticks in which a joint shook."""
 
 
 class Audit(NamedTuple):
@@ -17,6 +29,8 @@ class Audit(NamedTuple):
     clearance: float
     """The least distance at any tick since the last audit, in metres, up to a horizon."""
     between: tuple[str, str]
+    motion: Motion | None = None
+    """Since the last audit, if the arm can tell."""
 
 
 class Arm(Protocol):
@@ -27,7 +41,11 @@ class Arm(Protocol):
     @property
     def dq(self) -> Array: ...
 
-    def move_to(self, q: Array) -> list[Array]:
+    @property
+    def sensed(self) -> tuple[Array, Array]:
+        """The q and dq that its sensors give, which on a simulated arm may be late and noisy."""
+
+    def move_to(self, q: Array, rng: np.random.Generator) -> list[Array]:
         """Come to rest at `q`. Returns the joints after each tick; a simulated arm takes one."""
 
     def begin_step(self, action: Array, ticks: int) -> tuple[Array, int]:

@@ -9,45 +9,52 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stess_ray.arms.clearance import ALMOST_TOUCHING, DISTANCE, HORIZON, ClearanceMeter
+from stess_ray.arms.drive import Drive
 from stess_ray.arms.engine import bullet
+from stess_ray.arms.flaws import Flaws
 from stess_ray.arms.protocol import Audit
-from stess_ray.arms.urdf import BASE, load_solid
+from stess_ray.arms.urdf import BASE, load_solid, set_inertias
 from stess_ray.arrays import Array
 from stess_ray.clock import CONTROL_DT
 from stess_ray.config import Config, shapes
 from stess_ray.robots import RobotModel, load_model
+from stess_ray.robots.inertia import GRAVITY
 from stess_ray.robots.pairs import self_collision_pairs
 
 _ANY_BODY, _ANY_LINK = -1, -2
 _MOVING, _FIXED = 1, 2  # PyBullet's collision groups
 # A physics step passes over bodies that sleep, which still stop the arm.
 _ASLEEP = bullet.ACTIVATION_STATE_ENABLE_SLEEPING, bullet.ACTIVATION_STATE_SLEEP
+_COPIED = "_settings", "_cycle", "_flaws", "_drive", "sensed"
 
 
 class SimulatedArm:
-    """One physics step per tick, under computed torque, and an audit on the meshes.
-
-    PyBullet's velocity motors are solved iteratively, and miss the commanded acceleration by up
-    to 7 rad/s^2 when two joints line up. Torques from its inverse dynamics are exact, and faster.
+    """One physics step per tick, under gravity and a drive's torques, and an audit on the meshes.
 
     The audit sees every approach, so the physics looks for contacts only once one is about to
     happen, and from then until the next reset. Looking takes a third of a step's time.
     """
 
-    def __init__(self, config: Config) -> None:
-        obstacles = [(name, obstacle, (0, 0, 0)) for name, obstacle in config.bodies().items()]
-        self._build(load_model(config), obstacles, np.array(config.robot.home), None)
+    def __init__(self, config: Config, cycle: float = CONTROL_DT, has_limits: bool = True) -> None:
+        """`cycle` is the length of a physics step. Without limits, any torque is applied."""
+        self._settings, self._cycle = config.simulation, cycle
+        self._flaws: Flaws | None = None
+        model = load_model(config)
+        self._drive = Drive(model, cycle, has_limits)
+        self._build(model, [(name, body, (0, 0, 0)) for name, body in config.bodies().items()])
+        self.reset(np.array(config.robot.home))
 
-    def _build(self, model: RobotModel, obstacles: list[Any], q: Array, dq: Array | None) -> None:
+    def _build(self, model: RobotModel, obstacles: list[Any]) -> None:
         self.client = bullet.connect(bullet.DIRECT)
         self._disconnect = weakref.finalize(self, bullet.disconnect, self.client)
-        # Gravity stays off, as an arm's own controller compensates for it.
-        bullet.setPhysicsEngineParameter(fixedTimeStep=CONTROL_DT, physicsClientId=self.client)
-        self.model, arm = model, load_solid(model, self.client)
+        bullet.setPhysicsEngineParameter(fixedTimeStep=self._cycle, physicsClientId=self.client)
+        bullet.setGravity(0, 0, -GRAVITY, self.client)
+        self.model, self._arm = model, (arm := load_solid(model, self.client))
         self.robot, self.joints, self._zeros = arm.body, arm.joints, (0.0,) * model.joints
         self.part_names = dict(zip(arm.links, (part.name for part in model.parts), strict=True))
         """By PyBullet's number of the link."""
         self._free_joints()
+        self._weigh()
         self._set_solid(False)
         self._meter = ClearanceMeter(self.client, arm, model)
         self._obstacles: dict[str, shapes.Obstacle] = {}
@@ -56,7 +63,7 @@ class SimulatedArm:
         self._moving: dict[int, tuple[Array, Array]] = {}  # position and velocity
         for obstacle in obstacles:
             self.place_obstacle(*obstacle)
-        self.reset(q, dq)
+        self._contacts = 0
 
     def __getstate__(self) -> tuple[Any, ...]:
         """PyBullet's world cannot be copied, so a copy builds an equal one."""
@@ -67,15 +74,19 @@ class SimulatedArm:
             )
             placed = obstacle.model_copy(update={"position": tuple(position)})
             obstacles.append((name, placed, velocity))
-        return self.model, obstacles, self.q, self.dq
+        kept = {name: vars(self)[name] for name in _COPIED}
+        return kept, self.model, obstacles, self.q, self.dq
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._build(*state)
+        kept, model, obstacles, q, dq = state
+        vars(self).update(kept)
+        self._build(model, obstacles)
+        self._set_joints(q, dq)
 
     def set_model(self, model: RobotModel) -> None:
-        _, *rest = self.__getstate__()
+        kept, _, *rest = self.__getstate__()
         self.close()
-        self._build(model, *rest)
+        self.__setstate__((kept, model, *rest))
 
     def reset(self, q: Array, dq: Array | None = None) -> None:
         self._contacts, self._meter.least = 0, HORIZON
@@ -83,16 +94,23 @@ class SimulatedArm:
         if self._is_solid:
             self._set_solid(False)
         self._set_joints(q, self._zeros if dq is None else dq)
+        self._drive.hold(self.q, self.dq)
+        self.sensed = self.q, self.dq
 
-    def move_to(self, q: Array) -> list[Array]:
+    def move_to(self, q: Array, rng: np.random.Generator) -> list[Array]:
+        if not self._settings.is_ideal:
+            # A stream of its own leaves the episode's start and goal as on the ideal arm.
+            self._flaws = Flaws(self._settings, self.model.joints, rng.spawn(1)[0])
+            self._weigh()
         self.reset(q)
+        self._sense()
         return [self.q]
 
     def begin_step(self, action: Array, ticks: int) -> tuple[Array, int]:
         return action, ticks
 
     def next_state(self) -> tuple[Array, Array]:
-        return self.q, self.dq
+        return self.sensed
 
     def follow(self, q: Array) -> None:
         """Take another arm's pose, which counts toward the next audit."""
@@ -101,10 +119,8 @@ class SimulatedArm:
 
     def apply(self, ddq: Array) -> None:
         client, robot, zeros = self.client, self.robot, self._zeros
+        torques = self._drive.torques(self.q, self.dq, ddq)
         # Positional arguments, as PyBullet takes a microsecond to parse keywords.
-        torques = bullet.calculateInverseDynamics(
-            robot, self._positions, self._velocities, ddq.tolist(), 0, client
-        )
         bullet.setJointMotorControlArray(
             robot, self.joints, bullet.TORQUE_CONTROL, zeros, zeros, torques, zeros, zeros, client
         )
@@ -113,6 +129,7 @@ class SimulatedArm:
             points = bullet.getContactPoints(_ANY_BODY, _ANY_BODY, _ANY_LINK, _ANY_LINK, client)
             self._contacts += any(point[DISTANCE] <= 0 for point in points)  # some are only near
         self._read_joints()
+        self._sense()
         fastest = 0.0
         for body, (position, velocity) in self._moving.items():
             position += CONTROL_DT * velocity
@@ -133,7 +150,8 @@ class SimulatedArm:
             other = self.part_names[other_link] if body == self.robot else self._names[body]
             between = self.part_names[link], other
         # A physics step finds contacts before it moves, so only the meter sees the last pose.
-        audit = Audit(max(self._contacts, int(meter.least <= 0)), meter.least, between)
+        contacts = max(self._contacts, int(meter.least <= 0))
+        audit = Audit(contacts, meter.least, between, self._drive.motion())
         self._contacts, meter.least = 0, HORIZON
         return audit
 
@@ -185,8 +203,17 @@ class SimulatedArm:
 
     def _read_joints(self) -> None:
         states = bullet.getJointStates(self.robot, self.joints, self.client)
-        self._positions, self._velocities, _, _ = zip(*states)  # noqa: B905 (a keyword is slow)
-        self.q, self.dq = np.array(self._positions), np.array(self._velocities)
+        positions, velocities, _, _ = zip(*states)  # noqa: B905 (a keyword is slow)
+        self.q, self.dq = np.array(positions), np.array(velocities)
+
+    def _sense(self) -> None:
+        self.sensed = self._flaws.sense(self.q, self.dq) if self._flaws else (self.q, self.dq)
+
+    def _weigh(self) -> None:
+        flaws, believed = self._flaws, self.model.inertias
+        actual = flaws.inertias(self.model) if flaws else believed
+        set_inertias(self._arm, actual, self.client)
+        self._drive.load(believed, actual, flaws.friction if flaws else 0.0)
 
     def _free_joints(self) -> None:
         """Take away the motors and the air drag that PyBullet adds by default."""

@@ -4,7 +4,7 @@ The joints have no stops, which would hide from an audit that the filter crossed
 """
 
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 from xml.sax.saxutils import quoteattr
@@ -15,18 +15,20 @@ from stess_ray.arms.engine import bullet
 from stess_ray.arrays import Array
 from stess_ray.cache import digest
 from stess_ray.config.shapes import Box, Sphere
-from stess_ray.poses import quaternion
+from stess_ray.poses import pose_at, quaternion
 from stess_ray.robots import RobotModel
+from stess_ray.robots.inertia import Inertia
 from stess_ray.robots.model import Part
 from stess_ray.robots.solids import Primitive, surface_points
 
 BASE = -1
 
-# Torques come from PyBullet's inverse dynamics, so any masses give the same motion.
+# PyBullet's reader drops moments that it doubts, so `set_inertias` gives them afterwards.
 _INERTIAL = (
-    '<inertial><mass value="1"/><inertia ixx="0.01" iyy="0.01" izz="0.01" ixy="0" ixz="0" iyz="0"/>'
-    "</inertial>"
+    '<inertial>{origin}<mass value="{mass}"/>'
+    '<inertia ixx="{mass}" iyy="{mass}" izz="{mass}" ixy="0" ixz="0" iyz="0"/></inertial>'
 )
+_WEIGHTLESS = 1e-14
 _WHITE, _LINK, _TOOL = "1 1 1 1", "0.6 0.68 0.78 1", "0.35 0.35 0.4 1"
 
 
@@ -49,6 +51,19 @@ def load_visible(model: RobotModel, client: int) -> LoadedArm:
     return _load(model, client, _visuals)
 
 
+def set_inertias(arm: LoadedArm, inertias: Sequence[Inertia], client: int) -> None:
+    """The model's own, or multiples of them."""
+    for link, (mass, _, tensor) in zip(arm.joints, inertias, strict=True):
+        moments = np.linalg.eigvalsh(tensor)
+        bullet.changeDynamics(arm.body, link, mass=mass, physicsClientId=client)
+        bullet.changeDynamics(arm.body, link, localInertiaDiagonal=moments, physicsClientId=client)
+
+
+def _principal_frame(inertia: Inertia) -> Array:
+    axes = np.linalg.eigh(inertia.tensor)[1]
+    return pose_at(inertia.centre, axes * np.sign(np.linalg.det(axes)))
+
+
 def _load(
     model: RobotModel, client: int, shapes: Callable[[RobotModel, Part, Path], Iterator[str]]
 ) -> LoadedArm:
@@ -64,7 +79,11 @@ def _load(
                 joints.append(_joint("fixed", f"link{part.link}", home, np.eye(4)))
             contents[home] = "".join(shapes(model, part, Path(folder)))
             homes.append(home)
-        links = [f'<link name="{name}">{_INERTIAL}{it}</link>' for name, it in contents.items()]
+        inertials = dict.fromkeys(contents, _INERTIAL.format(origin="", mass=_WEIGHTLESS))
+        for index, inertia in enumerate(model.inertias, start=1):
+            origin = _origin(_principal_frame(inertia))
+            inertials[f"link{index}"] = _INERTIAL.format(origin=origin, mass=1)
+        links = [f'<link name="{n}">{inertials[n]}{contents[n]}</link>' for n in contents]
         path = Path(folder, "arm.urdf")
         path.write_text(f'<robot name="arm">{"".join(links + joints)}</robot>', encoding="utf-8")
         body = bullet.loadURDF(

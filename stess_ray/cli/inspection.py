@@ -104,7 +104,7 @@ def _draw_scene(config: Config, out: Path) -> None:
     out.parent.mkdir(parents=True, exist_ok=True)
     scene_figure(safety, setting).savefig(out, dpi=110)
     _print_stack(config)
-    margin = config.filter.margin * 1000
+    margin = config.filter.kept_margin * 1000
     console.print(
         f"Obstacles: {len(config.scene.obstacles)}. Margin: {margin:g} mm. Picture: {out}"
     )

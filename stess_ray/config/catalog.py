@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 
+from stess_ray.config.description import Inertial
 from stess_ray.config.fields import Joints, Section
 
 MODELS = Path(__file__).parents[1] / "robots" / "models"
@@ -21,7 +22,7 @@ class Slowdown(Section):
 
 
 class ShippedArm(Section):
-    """Limits that are not given are the URDF's."""
+    """Limits and inertials that are not given are the URDF's."""
 
     urdf: str = ""
     defaults: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies it)
@@ -30,6 +31,9 @@ class ShippedArm(Section):
     upper: Joints | None = None
     max_velocity: Joints | None = None
     max_acceleration: Joints | None = None
+    max_speed: float | None = None
+    max_spin: float | None = None
+    inertials: dict[str, Inertial] = {}  # noqa: RUF012
     slowdown: Slowdown | None = None
     padding: dict[str, float] = {}  # noqa: RUF012
     unchecked: tuple[tuple[str, str | tuple[str, ...]], ...] = ()

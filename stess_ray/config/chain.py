@@ -17,6 +17,7 @@ from stess_ray.config.robot import Attachment, Robot
 from stess_ray.config.schema import Config, Source
 
 MIN_JOINTS, MAX_JOINTS = 3, 9
+_JERK_PER_ACCELERATION = 500  # 1/s, as on both of Franka's arms
 
 
 class Chain(NamedTuple):
@@ -31,6 +32,11 @@ class Chain(NamedTuple):
     upper: Array
     max_velocity: Array
     max_acceleration: Array
+    max_jerk: Array
+    max_torque: Array
+    """Infinite where it is not known, as are the next two."""
+    max_speed: float
+    max_spin: float
     tool_links: tuple[str, ...]
 
     def frames(self) -> list[str]:
@@ -77,13 +83,26 @@ def find_chain(robot: Robot, source: Source | None) -> Chain:
             raise Misfit(["robot", key], f"joint {index + 1} allows at most {most[index]:g}")
         return np.broadcast_to(given[: len(joints)], len(joints)).astype(float)
 
+    def tip_limit(key: str) -> float:
+        most = getattr(shipped, key) or np.inf
+        if (given := getattr(robot, key) or most) > most:
+            raise Misfit(["robot", key], f"this arm allows at most {most:g}")
+        return float(given)
+
+    max_acceleration = limit("max_acceleration", shipped.max_acceleration)
+    makers_jerk = [_JERK_PER_ACCELERATION * one for one in shipped.max_acceleration or ()]
     lower, upper = np.array([joint.bounds or (-np.inf, np.inf) for joint in joints]).T
     return Chain(
         *(description, shipped, tip_link, joints),
         np.array(shipped.lower or lower)[: len(joints)],
         np.array(shipped.upper or upper)[: len(joints)],
         limit("max_velocity", shipped.max_velocity or [joint.max_velocity for joint in joints]),
-        limit("max_acceleration", shipped.max_acceleration),
+        max_acceleration,
+        limit("max_jerk", makers_jerk)
+        if robot.max_jerk
+        else _JERK_PER_ACCELERATION * max_acceleration,
+        limit("max_torque", [joint.max_torque for joint in joints]),
+        *map(tip_limit, ("max_speed", "max_spin")),
         tuple(shipped_description(catalog().tools[robot.tool].urdf).links if robot.tool else ()),
     )
 

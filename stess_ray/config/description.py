@@ -6,7 +6,15 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from stess_ray.config.fields import Direction, Point, Quaternion, Section
+from stess_ray.config.fields import (
+    Direction,
+    NonNegative,
+    Number,
+    Point,
+    Quaternion,
+    Section,
+    exactly,
+)
 from stess_ray.config.shapes import Box, Cylinder, Sphere
 
 
@@ -23,9 +31,19 @@ class Visual(Section):
     quat_xyzw: Quaternion
 
 
+class Inertial(Section):
+    mass: NonNegative
+    position: Point
+    """Of the centre of mass."""
+    quat_xyzw: Quaternion = (0.0, 0.0, 0.0, 1.0)
+    inertia: Annotated[tuple[Number, ...], exactly(6)]
+    """About that centre: xx, xy, xz, yy, yz and zz, in kg m^2."""
+
+
 class Link(Section):
     shapes: tuple[Annotated[Sphere | Box | Cylinder | Hull, Field(discriminator="shape")], ...]
     visuals: tuple[Visual, ...] = ()
+    inertial: Inertial | None = None
 
 
 class Joint(Section):
@@ -38,6 +56,7 @@ class Joint(Section):
     axis: Direction
     bounds: tuple[float, float] | None
     max_velocity: float | None
+    max_torque: float | None = None
     mimics: bool
 
 

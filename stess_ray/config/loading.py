@@ -55,7 +55,8 @@ def dump_config(config: Config) -> str:
     if not config.train.min_evaluations:  # so that it fits a budget that is set over this file
         del data["train"]["min_evaluations"]
     if config.gymnasium:
-        data = {k: v for k, v in data.items() if k not in ("robot", "scene", "task", "filter")}
+        of_the_arm = ("robot", "scene", "task", "filter", "simulation")
+        data = {key: value for key, value in data.items() if key not in of_the_arm}
     return yaml.dump(
         data, Dumper=_Dumper, sort_keys=False, default_flow_style=None, allow_unicode=True
     )

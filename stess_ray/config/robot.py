@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from stess_ray.config.catalog import catalog
-from stess_ray.config.fields import Joints, Number, Point, Positive, Section
+from stess_ray.config.fields import Joints, NonNegative, Number, Point, Positive, Section
 from stess_ray.config.shapes import Box, Capsule, Cylinder, Sphere
 
 PerJoint = Annotated[
@@ -15,20 +15,26 @@ PerJoint = Annotated[
 """One number stands for all joints."""
 
 
-class AttachedSphere(Sphere):
+class Carried(Section):
     link: str
+    mass: NonNegative = 0.0
+    """In kg, spread evenly."""
 
 
-class AttachedBox(Box):
-    link: str
+class AttachedSphere(Carried, Sphere):
+    pass
 
 
-class AttachedCylinder(Cylinder):
-    link: str
+class AttachedBox(Carried, Box):
+    pass
 
 
-class AttachedCapsule(Capsule):
-    link: str
+class AttachedCylinder(Carried, Cylinder):
+    pass
+
+
+class AttachedCapsule(Carried, Capsule):
+    pass
 
 
 Attachment = Annotated[
@@ -55,6 +61,11 @@ class Robot(Section):
     home: Joints
     max_velocity: PerJoint | None = None
     max_acceleration: PerJoint | None = None
+    max_jerk: PerJoint | None = None
+    max_torque: PerJoint | None = None
+    max_speed: Positive | None = None
+    """Of `tip.link`, as is `max_spin`."""
+    max_spin: Positive | None = None
     attached: tuple[Attachment, ...] = ()
 
     @model_validator(mode="before")

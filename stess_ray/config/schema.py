@@ -20,10 +20,14 @@ from stess_ray.config.franka import Franka
 from stess_ray.config.learning import Exploration, Learner, Replay
 from stess_ray.config.robot import Robot
 from stess_ray.config.shapes import MAX_OBSTACLES, Box, Obstacle
+from stess_ray.config.simulation import Simulation
 from stess_ray.config.stack import Action, AnyTask, JointLimits, Obstacles, SelfCollision
 from stess_ray.config.task import TaskSettings
 
 MAX_TASKS = 60
+MAX_DELAY = 0.1  # s
+SAG = 0.0005  # m by which a gap may fall short of half the margin, between two checked poses
+_STRAYING_TIME = 0.1  # s that an arm is taken to need, at least, to build up its tracking error
 _TABLE_SIZE = (4.0, 4.0, 0.1)
 
 
@@ -52,6 +56,8 @@ class Scene(Section):
 class Filter(Section):
     solver: Literal["daqp", "osqp"] = "daqp"
     margin: Annotated[Number, Field(ge=0.003, le=0.2)] = 0.005
+    tracking_error: Annotated[Number, Field(ge=0.0005, le=0.05)] | None = None
+    delay: Annotated[Number, Field(ge=0, le=MAX_DELAY)] = 0.02
     tasks: dict[str, AnyTask] = Field(
         default={
             "joint_limits": JointLimits(),
@@ -61,6 +67,21 @@ class Filter(Section):
         },
         max_length=MAX_TASKS,
     )
+
+    @property
+    def allowance(self) -> float:
+        """Metres: the tracking error, and what it may grow by before the filter sees it."""
+        return (self.tracking_error or 0) * (1 + self.delay / _STRAYING_TIME)
+
+    @property
+    def kept_margin(self) -> float:
+        """Braking keeps half the margin clear, so that half must cover the allowance."""
+        return max(self.margin, 2 * (SAG + self.allowance))
+
+    @property
+    def tolerance(self) -> float:
+        """The tracking error at which the arm brakes. By default, what the margin covers."""
+        return self.tracking_error or (self.margin / 2 - SAG) / (1 + self.delay / _STRAYING_TIME)
 
     @model_validator(mode="after")
     def _sound_stack(self) -> Self:
@@ -146,6 +167,7 @@ class Config(Section):
     scene: Scene = Scene()
     task: TaskSettings = TaskSettings()
     filter: Filter = Filter()
+    simulation: Simulation = Simulation()
     train: Train = Train()
     learner: Learner
     replay: Replay

@@ -40,12 +40,14 @@ class RankedTask(StackTask):
 
 
 class JointLimits(StackTask):
-    """Position, velocity and acceleration limits. They outrank everything and stay on."""
+    """All limits of the arm. They outrank everything and stay on."""
 
     type: Literal["joint_limits"] = "joint_limits"
     enabled: Literal[True] = True
     velocity_share: Share = 0.97
     acceleration_share: Share = 0.95
+    torque_share: Share = 0.9
+    max_jerk: Annotated[Number, Field(ge=10)] = 400.0
 
 
 class Obstacles(RankedTask):

@@ -8,4 +8,6 @@ SPARE = 0.0025  # m that stay clear of an arm that is as far off its plan as it 
 def with_room_to_stray(config: Config, tolerance: float) -> Config:
     """Braking keeps half the margin clear, so that half must cover the tolerance."""
     margin = max(config.filter.margin, round(2 * (tolerance + SPARE), 6))
-    return config.model_copy(update={"filter": config.filter.model_copy(update={"margin": margin})})
+    error = max(config.filter.tracking_error or 0, tolerance)
+    widened = config.filter.model_copy(update={"margin": margin, "tracking_error": error})
+    return config.model_copy(update={"filter": widened})

@@ -11,7 +11,7 @@ from stess_ray.config.schema import Config, Source
 from stess_ray.config.stack import Action, Projection
 from stess_ray.config.task import TaskSettings
 
-_OF_THE_ARM = ("robot", "scene", "task", "filter", "franka", "learner.inputs")
+_OF_THE_ARM = ("robot", "scene", "task", "filter", "simulation", "franka", "learner.inputs")
 _OF_REACHING = (
     *("goal", "tolerance", "orientation", "orientation_spread", "angle_tolerance"),
     *("arrival_speed", "observe_joints", "reward", "goal_reward"),

@@ -17,11 +17,11 @@ from stess_ray.config import ConfigError, ConfigSource, load_config
 from stess_ray.config.robot import Attachment
 from stess_ray.config.shapes import Obstacle
 from stess_ray.config.user_code import blaming
-from stess_ray.envs.controls import executed_action
+from stess_ray.envs.controls import executed_action, is_stuck
 from stess_ray.envs.hindsight import GoalInterface
 from stess_ray.safety import SafetyFilter
 from stess_ray.safety.feasible_actions import feasible_actions
-from stess_ray.safety.plan_monitor import touched_while_braking
+from stess_ray.safety.plan_monitor import trouble_while_braking
 from stess_ray.tasks import Task, make_task
 from stess_ray.tasks.loading import ClassLoader, reset_options
 from stess_ray.tasks.trial import checked_start, observe, try_out
@@ -78,9 +78,9 @@ class ArmEnv(gymnasium.Env[Any, Array]):
             start = (
                 checked_start(task, rng) if wanted is None else task.workspace.start(rng, wanted)
             )
-            positions = self.arm.move_to(start)
+            positions = self.arm.move_to(start, rng)
             self.safety.reset()
-            self._state = self.safety.world.arm_state(self.arm.q, self.arm.dq)
+            self._state = self.safety.world.arm_state(*self.arm.sensed)
             task.reset(self._state.copy(), rng, **options)
             observation, self._steps = observe(task, self._state, self._size), 0
         return self._shaped(observation), self._info(self.arm.audit(), positions)
@@ -94,16 +94,21 @@ class ArmEnv(gymnasium.Env[Any, Array]):
 
         # A step that was taken more slowly looks to the task like any other.
         before, audit, stretch = self._state, arm.audit(), len(positions) / settings.ticks_per_step
-        self._state = self.safety.world.arm_state(arm.q, arm.dq * stretch)
+        q, dq = arm.sensed
+        self._state = self.safety.world.arm_state(q, dq * stretch)
+        executed = executed_action(settings, self.safety.model, before, self._state)
         reward, success, observation = self._judge(action)
         if contact := audit.contacts > 0:
             reward, success = -settings.contact_penalty, False
         info = self._info(audit, positions) | {
             "is_success": success,
-            "executed_action": executed_action(settings, self.safety.model, before, self._state),
+            "executed_action": executed,
+            "stuck": is_stuck(action, executed),
             "blocked_by": blocked_by,
             "status": status,
         }
+        if audit.motion:
+            info |= audit.motion._asdict()
         terminated = success or contact
         truncated = self._steps >= self.max_steps and not terminated
         return self._shaped(observation), reward, terminated, truncated, info
@@ -138,9 +143,9 @@ class ArmEnv(gymnasium.Env[Any, Array]):
     def attach(self, attachment: Attachment | Mapping[str, Any]) -> str:
         """Fix a shape to a link. Returns its name. Raises if the arm could not keep it clear."""
         name = self.safety.attach(attachment)
-        if body := touched_while_braking(self.safety.world, name, self.arm.q, self.arm.dq):
+        if trouble := trouble_while_braking(self.safety.world, name, self.arm.q):
             self.safety.detach(name)
-            raise ValueError(f"{name!r} would touch {body!r} here, or before the arm could stop")
+            raise ValueError(f"{name!r} would {trouble} here, or before the arm could stop")
         self.arm.set_model(self.safety.model)
         return name
 

@@ -1,5 +1,7 @@
 """What an action means under each `task.control`."""
 
+import math
+
 import numpy as np
 
 from stess_ray.arrays import Array
@@ -7,6 +9,8 @@ from stess_ray.config.task import TaskSettings
 from stess_ray.poses import rotation_vector
 from stess_ray.robots import RobotModel
 from stess_ray.robots.state import ArmState
+
+_LEAST_ACTION, _STUCK_BELOW = 0.2, 0.05
 
 
 def executed_action(
@@ -20,6 +24,12 @@ def executed_action(
         return moved
     turned = rotation_vector(after.rotation @ before.rotation.T)
     return np.append(moved, turned / (task.max_spin * task.step_seconds))
+
+
+def is_stuck(action: Array, executed: Array) -> bool:
+    """Whether a step that was asked to move made next to none of that motion, in any direction."""
+    asked = math.hypot(*(min(max(share, -1.0), 1.0) for share in action.tolist()))
+    return asked >= _LEAST_ACTION and math.hypot(*executed.tolist()) < _STUCK_BELOW * asked
 
 
 def action_in_words(task: TaskSettings) -> str:

@@ -28,5 +28,13 @@ def doubts(model: RobotModel) -> Iterator[str]:
             yield f"{joint.name} may turn to {farthest:g}, and a URDF's angles are in radians."
         if joint.type == "prismatic" and farthest >= _LIKE_MILLIMETRES:
             yield f"{joint.name} may slide to {farthest:g}, and a URDF's lengths are in metres."
+    free = [joint for joint, most in zip(joints, model.max_torque, strict=True) if most == np.inf]
+    if not any(model.chain.description.links[joint.child].inertial for joint in joints):
+        yield "The URDF has no <inertial>, so torques are not limited."
+    elif free:
+        yield (
+            f"The torque of {', '.join(joint.name for joint in free)} is not limited, as the URDF "
+            "gives no effort that could hold the arm at robot.home."
+        )
     if abs(yaw := model.settings.base_yaw) > _LIKE_DEGREES[0]:
         yield f"robot.base_yaw is {yaw:g}, and angles are in radians."

@@ -1,21 +1,32 @@
 """Builds a model from an arm's description, its tool and its attachments."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
 from stess_ray.arrays import Array
-from stess_ray.config import Config
+from stess_ray.config import Config, ConfigError
 from stess_ray.config.catalog import catalog
 from stess_ray.config.chain import find_chain, shipped_description
-from stess_ray.config.description import Description, Joint, Visual
+from stess_ray.config.description import Description, Inertial, Joint, Visual
 from stess_ray.config.robot import Robot
 from stess_ray.config.schema import Source
 from stess_ray.poses import pose_at, rotation_matrix, transformed, turned_by
+from stess_ray.robots.inertia import (
+    PLACEHOLDER,
+    Inertia,
+    combined,
+    declared_inertia,
+    uniform_inertia,
+)
 from stess_ray.robots.model import Frame, Part, RobotModel
 from stess_ray.robots.solids import Solid, enclosing_points, place, swept
+
+_HOLDING_SHARE = 0.75  # of its torque limit, that a joint must be able to hold the arm at home with
 
 
 def load_model(config: Config) -> RobotModel:
@@ -25,8 +36,10 @@ def load_model(config: Config) -> RobotModel:
 @lru_cache(16)
 def build_model(robot: Robot, source: Source | None) -> RobotModel:
     chain = find_chain(robot, source)
-    tree = _Tree(chain.joints)
+    tree = _Tree(chain.joints, chain.shipped.inertials)
     tree.add(chain.description, chain.description.root, Frame(0, np.eye(4)), None)
+    has_masses = any(link and pieces for link, pieces in tree.masses.items())
+    own_masses = tree.inertias() if has_masses else None
     tip = tree.frames[chain.tip_link]
     if robot.tool:
         tool = catalog().tools[robot.tool]
@@ -38,20 +51,42 @@ def build_model(robot: Robot, source: Source | None) -> RobotModel:
         link, pose = frames[attachment.link]
         name = attachment.name or f"attached{index}"
         tree.parts.append(Part(name, link, (place(attachment, pose),)))
+        tree.masses[link].append(uniform_inertia(attachment).moved(pose))
     base = pose_at(robot.base_position, turned_by(np.array([0, 0, robot.base_yaw])))
-    return RobotModel(robot, source, chain, base, np.array(tree.mounts), frames, tuple(tree.parts))
+    inertias = tree.inertias() if own_masses else (PLACEHOLDER,) * len(chain.joints)
+    geometry = base, np.array(tree.mounts), frames, tuple(tree.parts)
+    model = RobotModel(robot, source, chain, *geometry, inertias, chain.max_torque)
+    return replace(model, max_torque=_believable_torques(model, own_masses))
+
+
+def _believable_torques(model: RobotModel, own_masses: tuple[Inertia, ...] | None) -> Array:
+    """An effort that could not hold the bare arm at home is a placeholder, as many URDFs have."""
+    robot, limits = model.settings, model.max_torque
+    if not own_masses:
+        if robot.max_torque:
+            raise ConfigError("robot.max_torque: has no effect, as the URDF has no <inertial>")
+        return np.full(model.joints, np.inf)
+    if robot.max_torque or robot.model:
+        return limits
+    needed = np.abs(replace(model, inertias=own_masses).holding_torques(robot.home))
+    return np.where(needed < _HOLDING_SHARE * limits, limits, np.inf)
 
 
 class _Tree:
     """Walks descriptions from the base outward."""
 
-    def __init__(self, moving: Sequence[Joint]) -> None:
-        self._moving = moving
+    def __init__(self, moving: Sequence[Joint], inertials: Mapping[str, Inertial]) -> None:
+        """`inertials` replace the descriptions' own."""
+        self._moving, self._inertials = moving, inertials
+        self.masses: dict[int, list[Inertia]] = defaultdict(list)
         self.one_hull: Sequence[str] = ()
         self.mounts: list[Array] = []
         self.frames: dict[str, Frame] = {}
         self.parts: list[Part] = []
         self.nearest_part: dict[str, str | None] = {}
+
+    def inertias(self) -> tuple[Inertia, ...]:
+        return tuple(combined(self.masses[link + 1]) for link in range(len(self._moving)))
 
     def add(self, description: Description, name: str, frame: Frame, joined_to: str | None) -> None:
         link = description.links[name]
@@ -62,6 +97,8 @@ class _Tree:
         self.parts += [Part(name, frame.link, group, joined_to, visuals) for group in groups]
         joined_to = name if solids else joined_to
         self.frames[name], self.nearest_part[name] = frame, joined_to
+        if inertial := self._inertials.get(name, link.inertial):
+            self.masses[frame.link].append(declared_inertia(inertial).moved(frame.pose))
         for joint in description.joints_from[name]:
             pose = frame.pose @ _origin(joint)
             if joint.type == "fixed":
@@ -75,6 +112,16 @@ class _Tree:
                     Part(loose, frame.link, (transformed(frame.pose, points),), joined_to)
                     for loose, points in _anywhere(description, joint)
                 ]
+                self.masses[frame.link] += _masses_behind(description, joint, frame.pose)
+
+
+def _masses_behind(description: Description, joint: Joint, frame: Array) -> Iterator[Inertia]:
+    """For a joint that we do not drive, taken to be at zero."""
+    pose = frame @ _origin(joint)
+    if inertial := description.links[joint.child].inertial:
+        yield declared_inertia(inertial).moved(pose)
+    for further in description.joints_from[joint.child]:
+        yield from _masses_behind(description, further, pose)
 
 
 def _anywhere(description: Description, joint: Joint) -> Iterator[tuple[str, Array]]:

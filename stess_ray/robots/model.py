@@ -16,6 +16,7 @@ from stess_ray.config.chain import Chain
 from stess_ray.config.robot import Robot
 from stess_ray.config.schema import Source
 from stess_ray.poses import joint_motion
+from stess_ray.robots.inertia import GRAVITY, Inertia
 from stess_ray.robots.solids import Solid, enclosing_points
 
 
@@ -53,6 +54,10 @@ class RobotModel:
     frames: dict[str, Frame]
     parts: tuple[Part, ...]
     """The attachments come last."""
+    inertias: tuple[Inertia, ...]
+    """Of each link that moves, with all that it carries."""
+    max_torque: Array
+    """Infinite where the description gives none that can be believed."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         from stess_ray.robots.loading import build_model
@@ -81,6 +86,16 @@ class RobotModel:
         for mount, slides, position in zip(self.mounts, self.slides, np.asarray(q), strict=True):
             poses.append(poses[-1] @ mount @ joint_motion(slides, position))
         return np.array(poses)
+
+    def holding_torques(self, q: ArrayLike) -> Array:
+        """Against gravity, at rest."""
+        poses, masses = self.link_poses(q)[1:], np.array([one.mass for one in self.inertias])
+        centres = [one.moved(pose).centre for one, pose in zip(self.inertias, poses, strict=True)]
+        carried = masses[::-1].cumsum()[::-1]
+        moments = (masses[:, None] * centres)[::-1].cumsum(axis=0)[::-1]
+        axes, origins = poses[:, :3, 2], poses[:, :3, 3]
+        turning = np.cross(axes, moments - carried[:, None] * origins)[:, 2]
+        return GRAVITY * np.where(self.slides, carried * axes[:, 2], turning)
 
     def levers(self, link: int, points: Array) -> Array:
         """For each joint, a bound on |dp / dq| over points of the link, which holds in any pose."""

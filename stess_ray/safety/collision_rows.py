@@ -1,7 +1,14 @@
-"""One row e >= 0 for each near pair, where e is their distance less the margin."""
+"""Rows e >= 0 for each near pair, where e is their distance less the margin.
+
+A pair has a row at its nearest point. Where a face or an edge lies along another, that point jumps
+from end to end. So the last few nearest points keep rows too, and hold both ends at once.
+"""
+
+import math
 
 from stess_ray.jit import Record, Records, jitable
-from stess_ray.safety.kinematics import point_motion
+from stess_ray.robots.joint_space import clamp, dot_joints
+from stess_ray.robots.kinematics import point_motion
 from stess_ray.safety.proximity import (
     closing_speed,
     list_near_pairs,
@@ -9,30 +16,41 @@ from stess_ray.safety.proximity import (
     pose_between,
     top_speed,
 )
-from stess_ray.safety.rows import finish_row, pd_acceleration, point_jacobian
-from stess_ray.safety.state import MAX_COLLISION_ROWS
+from stess_ray.safety.rows import bow, finish_row, pd_acceleration, point_jacobian, prompt_gain
+from stess_ray.safety.state import MAX_COLLISION_ROWS, MAX_CONTACTS
 from stess_ray.safety.terms import SELF_COLLISION
 from stess_ray.safety.tracking import expected_approach
+from stess_ray.scene.bodies import is_ball
 from stess_ray.scene.distance import separation
 from stess_ray.scene.vectors import (
+    AXES,
     Vector,
     cross,
     dot,
     load_pose,
+    norm,
     rotate,
     row,
+    store,
+    store_row,
     sub,
     transform,
+    unrotate,
     vector,
 )
 
 # m/s^2. A row that would allow this much acceleration toward the body is left out. Rows only
 # steer; the braking check, which leaves nothing out, is what prevents contact.
 _IRRELEVANT_ACCELERATION = 4.0
+_CONTACT_RANGE = 0.05  # m beyond the margin, within which a pair remembers its nearest points
+_SAME_CONTACT = 0.003  # m
+_BOW_SHARE = 0.2  # of the margin, that the curve of a braking may take
 
 
 @jitable
-def add_collision_rows(state: Record, term: Record, bodies: Records, pairs: Records) -> None:
+def add_collision_rows(
+    state: Record, term: Record, bodies: Records, pairs: Records, is_tick: bool
+) -> None:
     lookahead = term.gains.kd / term.gains.kp
     margin, parts, dq = state.stack.margin, state.model.parts, state.links.dq
     at_rest = margin + _IRRELEVANT_ACCELERATION / term.gains.kp
@@ -41,11 +59,11 @@ def add_collision_rows(state: Record, term: Record, bodies: Records, pairs: Reco
         state.shortlist.reach[index] = reach + lookahead * top_speed(state, bodies[index], dq)
     span = (0, parts) if term.kind == SELF_COLLISION else (parts, len(bodies))
 
-    first_row = state.rows.count
+    term.row = state.rows.count
     for near in range(list_near_pairs(state, bodies, pairs, span, lookahead)):
         body, part = bodies[pairs[near].body], bodies[pairs[near].part]
-        axis = pairs[pair_index(state, pairs[near].body, pairs[near].part)].axis
-        frame, pose = load_pose(body.pose), pose_between(body, part)
+        pair = pairs[pair_index(state, pairs[near].body, pairs[near].part)]
+        axis, frame, pose = pair.axis, load_pose(body.pose), pose_between(body, part)
         normal = rotate(frame, vector(axis))
         nearer, oncoming = expected_approach(body, normal, now)
         oncoming += max(dot(normal, vector(body.velocity)), 0.0)
@@ -55,16 +73,57 @@ def add_collision_rows(state: Record, term: Record, bodies: Records, pairs: Reco
         if distance > enough or distance <= -body.radius - part.radius:
             continue  # overlapping cores have no normal, and the braking check stops the arm
 
-        normal, point = rotate(frame, vector(axis)), transform(frame, vector(state.search.witness))
-        nearer, oncoming = expected_approach(body, normal, now)
-        rate, drift = _gap_motion(state, body, part, point, normal)
-        motion = distance - margin - nearer, rate - oncoming, drift
-        desired = pd_acceleration(term, motion)
-        if desired - motion[2] > -_IRRELEVANT_ACCELERATION:
-            point_jacobian(state, (body.link, part.link), point, normal)
-            finish_row(state, term, motion, desired)
-            if state.rows.count - first_row == MAX_COLLISION_ROWS:
-                _drop_least_urgent(state.rows, state.chain.joints, first_row)
+        nearest = unrotate(pose, sub(vector(state.search.witness), pose[3]))
+        _add_row(state, term, body, part, distance, vector(axis))
+        if is_tick and distance < margin + _CONTACT_RANGE and not (is_ball(body) or is_ball(part)):
+            _add_earlier_contacts(state, term, body, part, pair, nearest)
+
+
+@jitable
+def _add_earlier_contacts(
+    state: Record, term: Record, body: Record, part: Record, pair: Record, nearest: Vector
+) -> None:
+    """Then `nearest` takes the place of the same point, or a free one, or the least urgent."""
+    pose, axis = pose_between(body, part), state.search.axis
+    state.point.radius, place, most_slack = part.radius, -1, -math.inf
+    for index in range(pair.contact_count):
+        contact, slack = row(pair.contacts, index), math.inf
+        if norm(sub(contact, nearest)) > _SAME_CONTACT:
+            at = AXES[0], AXES[1], AXES[2], transform(pose, contact)
+            store(axis, vector(pair.axis))
+            distance = separation(state.search, body, state.point, (at, at), axis, math.inf)
+            slack = _add_row(state, term, body, part, distance, vector(axis))
+        if slack > most_slack:
+            place, most_slack = index, slack
+    if most_slack < _IRRELEVANT_ACCELERATION and pair.contact_count < MAX_CONTACTS:
+        place = pair.contact_count
+        pair.contact_count += 1
+    store_row(pair.contacts, place, nearest)
+
+
+@jitable
+def _add_row(
+    state: Record, term: Record, body: Record, part: Record, distance: float, axis: Vector
+) -> float:
+    """At the search's witness. Returns by how much the plan's acceleration meets the row."""
+    frame, rows, margin = load_pose(body.pose), state.rows, state.stack.margin
+    normal, point = rotate(frame, axis), transform(frame, vector(state.search.witness))
+    nearer, oncoming = expected_approach(body, normal, state.shortlist.now)
+    rate, drift = _gap_motion(state, body, part, point, normal)
+    motion = distance - margin - nearer, rate - oncoming, drift
+    # Within the margin, or short of room for its braking, the arm backs away promptly.
+    lacking = max(bow(state, drift) - _BOW_SHARE * margin, 0.0) - motion[0]
+    desired = pd_acceleration(term, (max(motion[0], 0.0), motion[1], drift))
+    desired += prompt_gain(term.gains) * clamp(lacking, 0.0, term.gains.cap)
+    if desired - drift <= -_IRRELEVANT_ACCELERATION:
+        return _IRRELEVANT_ACCELERATION
+    point_jacobian(state, (body.link, part.link), point, normal)
+    slack = dot_joints(rows.jacobian[rows.count], state.plan.ddq) + drift - desired
+    rows.is_fleeing |= desired > 0 and oncoming + dot(normal, vector(body.velocity)) > 0
+    finish_row(state, term, motion, desired)
+    if rows.count - term.row == MAX_COLLISION_ROWS:
+        _drop_least_urgent(rows, state.chain.joints, term.row)
+    return slack
 
 
 @jitable

@@ -20,8 +20,9 @@ def feasible_actions(safety: SafetyFilter, q: ArrayLike, dq: ArrayLike) -> tuple
     count = state["count"]
     rows, owners = state["jacobian"][:count, :joints], state["task"][:count]
     lower, upper = state["lower"][joints:][:count], state["upper"][joints:][:count]
+    limits_task = safety.world.state["stack"]["limits_task"]  # its rows are not about positions
     sides = np.isfinite(lower) * 1.0 - np.isfinite(upper)
-    equalities, bounds = lower == upper, sides != 0
+    equalities, bounds = lower == upper, (sides != 0) & (owners != limits_task)
 
     is_action, held = safety.is_action[owners], rows[equalities]
     # An action that the arm cannot carry out at all has a row that bounds nothing.

@@ -1,5 +1,6 @@
 """The safety filter: joint state and a proposed action in, safe joint accelerations out."""
 
+import math
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from functools import lru_cache
@@ -32,6 +33,7 @@ _STATUS = {
     tick.CANNOT_STOP: "braking: the command leaves no room to stop for {tasks}",
     tick.SOLVER_FAILED: "braking: the solver failed on {tasks}",
     tick.BAD_STATE: "braking: the joint state is not finite, or far beyond joint_limits",
+    tick.STRAYED: "braking: the arm is off its plan, beyond filter.tracking_error",
 }
 
 
@@ -73,7 +75,8 @@ class SafetyFilter:
 
         state, self.action_scale = self.world.state, _action_scale(config, self.model)
         self._idle_action = np.zeros(len(self.action_scale))
-        state["stack"]["margin"] = config.filter.margin
+        state["following"]["tolerance"] = config.filter.tolerance
+        state["following"]["most_lag"] = math.ceil(round(config.filter.delay / CONTROL_DT, 6))
         state["action"]["size"] = len(self.action_scale)
         state["action"]["scale"][: len(self.action_scale)] = self.action_scale
         self._make_views()
@@ -100,30 +103,39 @@ class SafetyFilter:
     def step(self, q: ArrayLike, dq: ArrayLike, action: ArrayLike | None = None) -> Command:
         """Filter one tick. Only a wrong shape raises; bad values brake the arm and say why."""
         world, x = self.world, _NO_SOLUTION
-        count = self.prepare(q, dq, action)
+        count = self.prepare(q, dq, action, is_tick=True)
         if count >= 0:
             # If all higher levels can be met, they are plain constraints on the lowest one.
             answer = self._solver.minimise(*self._problem(count)) or self._solve_conflict(count)
             if answer:
                 x = answer[0]
         outcome, concerned, blocking, body, part = tick.finish(
-            world.states, world.bodies, world.pairs, x, count >= 0
+            world.states, self._terms, world.bodies, world.pairs, x, count
         )
         status, blocked_by = self._describe(outcome, concerned, blocking)
         if body >= 0:
             status += f" ({world.names[part]} and {world.names[body]})"
+        elif outcome == tick.STRAYED:
+            status += f" (by {world.state['following']['strayed'] * 1000:.1f} mm)"
         return Command(self._ddq.copy(), status, blocked_by)
 
     def reset(self) -> None:
         """With the arm at rest, forget the past, so that what follows does not depend on it."""
         self._solver = hiqp.make_backend(self.config.filter.solver)
-        self.world.state["command"]["next_dq"] = 0
+        self.world.forget_plan()
+        self._terms["floor"] = -np.inf
         self.world.forget_pairs()
         self.world.forget_tracking()
 
     @property
     def model(self) -> RobotModel:
         return self.world.model
+
+    @property
+    def setpoint(self) -> tuple[Array, Array]:
+        """The plan's q and dq after the last `step`, for an arm whose controller takes those."""
+        plan, joints = self.world.state["plan"], self.model.joints
+        return plan["q"][:joints].copy(), plan["dq"][:joints].copy()
 
     @property
     def tasks(self) -> Mapping[str, AnyTask]:
@@ -136,7 +148,8 @@ class SafetyFilter:
         self._tasks, stack = checked, checked.values()
         kind = terms.JOINT_ACTION if self.config.task.control == "joints" else terms.TIP_ACTION
         self._terms = terms.pack_terms(stack, self.model, kind)
-        terms.install_stack(self.world.state["stack"], stack, self.model)
+        terms.mark_keep_outs(self._terms, stack, self.model, self.config.filter.allowance)
+        terms.install_stack(self.world.state["stack"], stack, self.model, self.config.filter)
         self.is_action = np.array([isinstance(task, Action) and task.enabled for task in stack])
         self.steady_gains = np.array(
             [t.kp / t.kd if isinstance(t, StackTask) else 0 for t in stack]
@@ -167,11 +180,15 @@ class SafetyFilter:
             if task.enabled and hasattr(task, "priority")
         }
 
-    def prepare(self, q: ArrayLike, dq: ArrayLike, action: ArrayLike | None = None) -> int:
+    def prepare(
+        self, q: ArrayLike, dq: ArrayLike, action: ArrayLike | None = None, is_tick: bool = False
+    ) -> int:
         """Build a tick's rows in `world.state` without solving them."""
         world, action = self.world, self._idle_action if action is None else self.as_action(action)
         q, dq = world.as_joints(q), world.as_joints(dq)
-        return tick.prepare(world.states, self._terms, world.bodies, world.pairs, q, dq, action)
+        return tick.prepare(
+            world.states, self._terms, world.bodies, world.pairs, q, dq, action, is_tick
+        )
 
     def as_action(self, values: ArrayLike) -> Array:
         action = np.ascontiguousarray(values, np.float64)
@@ -181,7 +198,7 @@ class SafetyFilter:
 
     def _make_views(self) -> None:
         self._rows = self.world.state["rows"]
-        self._ddq = self.world.state["command"]["ddq"][: self.model.joints]
+        self._ddq = self.world.state["following"]["ddq"][: self.model.joints]
         self._problem = lru_cache(None)(self._problem_views)
         self._describe = lru_cache(4096)(self._put_in_words)
 
@@ -202,7 +219,7 @@ class SafetyFilter:
             len(self._ddq),
             self._problem(count),
         )
-        level_ends = np.flatnonzero(np.diff(rows["priority"][:count], prepend=0, append=-1))
+        level_ends = np.flatnonzero(np.diff(rows["priority"][:count], prepend=0, append=0))
         ranked = self._solver.rank(jacobian, lower, upper, (joints + level_ends).astype(np.intc))
         if ranked is None:
             return None

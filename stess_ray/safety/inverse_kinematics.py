@@ -7,9 +7,10 @@ import math
 
 from stess_ray.arrays import Array
 from stess_ray.jit import Record, Records, jitable, kernel
-from stess_ray.safety.kinematics import update_links
+from stess_ray.robots.joint_space import dot_joints, invert
+from stess_ray.robots.kinematics import update_links
 from stess_ray.safety.limits import POSITION_MARGIN
-from stess_ray.safety.objective import add_square, clear, dot_joints, invert
+from stess_ray.safety.objective import add_square, clear
 from stess_ray.safety.proximity import list_near_pairs, place_parts, pose_between, set_reach
 from stess_ray.safety.rows import joint_jacobian, point_jacobian
 from stess_ray.safety.task_rows import add_task_rows
@@ -57,7 +58,7 @@ def _add_bodies(state: Record, bodies: Records, pairs: Records, clearance: float
     """Also leaves the nearest pair in `culprit`."""
     place_parts(state, bodies)
     set_reach(state, clearance)
-    squared, nearest, culprit = 0.0, clearance, state.command.culprit
+    squared, nearest, culprit = 0.0, clearance, state.trial.culprit
     for near in range(list_near_pairs(state, bodies, pairs, (0, len(bodies)), 0.0)):
         body, part, search = bodies[pairs[near].body], bodies[pairs[near].part], state.search
         gap = separation_or_depth(search, body, part, pose_between(body, part), clearance)
@@ -102,7 +103,7 @@ def search_pose(
     way (or -1). A `clearance` of 0 ignores all bodies.
     """
     state, least, stalls = states[0], math.inf, 0
-    links, objective, culprit = state.links, state.objective, state.command.culprit
+    links, objective, culprit = state.links, state.objective, state.trial.culprit
     for iteration in range(pulls + _ITERATIONS):
         culprit[0] = culprit[1] = -1
         clear(objective)

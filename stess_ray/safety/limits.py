@@ -2,11 +2,13 @@
 
 import math
 
+from stess_ray.clock import CONTROL_DT
 from stess_ray.jit import Record, jitable
 
 POSITION_MARGIN = 0.005  # rad or m
 _VELOCITY_GAIN = 40.0  # 1/s; eases into the velocity limit
-_SLOWDOWN_SHARE = 0.9
+_VELOCITY_SHARE, _SLOWDOWN_SHARE = 0.995, 0.9  # of what the braking check allows
+_RAMP_TIME = 0.02  # s that the jerk limit adds to a stop, roughly
 
 
 @jitable
@@ -15,17 +17,20 @@ def _highest_acceleration(
 ) -> float:
     """Toward a limit and a slowdown's stop, which are `rooms` away and approached at `speed`."""
     stack, model, gains = state.stack, state.model, state.stack.limits_gains
-    by_position = gains.kp * max(rooms[0] - POSITION_MARGIN, -gains.cap) - gains.kd * speed
+    room = rooms[0] - POSITION_MARGIN - stack.joint_allowance
+    by_position = gains.kp * max(room, -gains.cap) - gains.kd * speed
     soon = max(rooms[1] - speed / _VELOCITY_GAIN, 0.0)  # the speed lags its bound by this much
     slowed = _SLOWDOWN_SHARE * max(math.sqrt(model.slope[joint] * soon) - model.offset[joint], 0.0)
-    by_velocity = _VELOCITY_GAIN * (min(stack.max_velocity[joint], slowed) - speed)
+    spare = min(_VELOCITY_SHARE * stack.max_velocity[joint], slowed) - speed
+    jerk = stack.max_change[joint] / CONTROL_DT
+    by_velocity = min(_VELOCITY_GAIN, math.sqrt(jerk / abs(spare))) * spare  # needs half the jerk
     limit = stack.max_acceleration[joint]
     return max(min(by_position, by_velocity, limit), -limit)
 
 
 @jitable
 def bound_joints(state: Record) -> None:
-    model, rows = state.model, state.rows
+    model, rows, longest = state.model, state.rows, 0.0
     for joint in range(state.chain.joints):
         q, dq = state.links.q[joint], state.links.dq[joint]
         above = model.upper[joint] - q, model.upper_stop[joint] - q
@@ -37,3 +42,5 @@ def bound_joints(state: Record) -> None:
         rows.lower[joint], rows.upper[joint] = lower, upper
         if min(above[0], below[0]) < 0 or abs(dq) > 1.01 * state.stack.max_velocity[joint]:
             rows.recovering |= 1 << state.stack.limits_task
+        longest = max(longest, abs(dq) / state.stack.max_acceleration[joint])
+    rows.stopping_time = longest / 2 + _RAMP_TIME

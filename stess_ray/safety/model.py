@@ -8,6 +8,8 @@ from stess_ray.jit import Record
 from stess_ray.poses import as_rows
 from stess_ray.robots import RobotModel
 from stess_ray.robots.bodies import enclosing_solid, pack_solid
+from stess_ray.robots.dynamics import install_masses
+from stess_ray.robots.inertia import GRAVITY, gyration_radius
 from stess_ray.robots.kinematics import install_chain
 from stess_ray.robots.pairs import self_collision_pairs
 from stess_ray.robots.solids import Primitive, enclosing_points
@@ -28,6 +30,7 @@ def install_robot(state: Record, robot: RobotModel) -> tuple[Array, list[str]]:
     model, joints = state["model"], slice(robot.joints)
     install_chain(state["chain"], robot)
     _install_limits(model, robot)
+    _install_loads(model, robot)
     model["tip"], model["parts"] = as_rows(robot.frames["tip"].pose), len(solids)
 
     model["guarded"] = False
@@ -40,6 +43,7 @@ def install_robot(state: Record, robot: RobotModel) -> tuple[Array, list[str]]:
         (bodies[index],) = pack_solid(padded, part.link, state["search"]["points"], used)
         used = bodies["last_point"][index]
         model["lever"][index, joints] = robot.levers(part.link, enclosing_points(grown.solid))
+    model["longest_lever"] = model["lever"][: len(solids)].max(axis=0)
     return bodies, [part.name for part in robot.parts]
 
 
@@ -50,9 +54,22 @@ def _install_limits(model: Record, robot: RobotModel) -> None:
         "lower": np.maximum(chain.lower, lower_stop + offset**2 / slope),
         "upper": np.minimum(chain.upper, upper_stop - offset**2 / slope),
         "max_velocity": chain.max_velocity,
+        "max_acceleration": chain.max_acceleration,
         "lower_stop": lower_stop,
         "upper_stop": upper_stop,
         "slope": slope,
         "offset": offset,
     }.items():
         model[name][: robot.joints] = values
+
+
+def _install_loads(model: Record, robot: RobotModel) -> None:
+    install_masses(model["masses"], robot.inertias)
+    flange = robot.frames[robot.chain.tip_link].pose[:3, 3]
+    model["flange"], model["flange_lever"] = flange, robot.levers(robot.joints, flange[None]).max()
+    model["weight"] = model["swing"] = 0
+    for link, inertia in enumerate(robot.inertias, start=1):
+        levers = robot.levers(link, inertia.centre[None])[:link]
+        spread = levers + gyration_radius(inertia)
+        model["weight"][:link] += inertia.mass * GRAVITY * levers
+        model["swing"][:link] += inertia.mass * spread * spread.max()

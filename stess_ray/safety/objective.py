@@ -12,24 +12,10 @@ import math
 from stess_ray.arrays import Array
 from stess_ray.config.chain import MAX_JOINTS
 from stess_ray.jit import Record, jitable
+from stess_ray.robots.joint_space import dot_joints, invert
 
 _LAMBDA = 0.3  # m/rad
 _MU = 0.04  # m/rad; directions with less leverage than this count as null space
-
-
-@jitable
-def invert(matrix: Array, size: int) -> None:
-    """Gauss-Jordan in place. The matrix is positive definite, so it needs no pivoting."""
-    for pivot in range(size):
-        scale = 1 / matrix[pivot, pivot]
-        matrix[pivot, pivot] = 1.0
-        for column in range(MAX_JOINTS):
-            matrix[pivot, column] *= scale
-        for other in range(size):
-            if other != pivot:
-                factor, matrix[other, pivot] = matrix[other, pivot], 0.0
-                for column in range(MAX_JOINTS):
-                    matrix[other, column] -= factor * matrix[pivot, column]
 
 
 @jitable
@@ -48,14 +34,6 @@ def add_square(objective: Record, jacobian: Array, target: float, weight: float)
         objective.gradient[i] -= weighted * target
         for j in range(MAX_JOINTS):
             objective.hessian[i, j] += weighted * jacobian[j]
-
-
-@jitable
-def dot_joints(one: Array, other: Array) -> float:
-    total = 0.0
-    for joint in range(MAX_JOINTS):
-        total += one[joint] * other[joint]
-    return total
 
 
 @jitable

@@ -1,4 +1,4 @@
-"""For an arm that follows a plan: how the commands end, and how far it strays from them."""
+"""For an arm that is sent the plan ahead of time: how it ends, and how far the arm strays."""
 
 import math
 
@@ -7,78 +7,93 @@ import numpy as np
 from stess_ray.arrays import Array
 from stess_ray.clock import CONTROL_DT
 from stess_ray.jit import Records, kernel
-from stess_ray.robots.kinematics import LINK_POSES, part_pose, place_links
-from stess_ray.safety.braking import brake
+from stess_ray.safety.braking import last_tick
+from stess_ray.safety.following import deviation, forget_past
+from stess_ray.safety.plan import brake
 from stess_ray.safety.world import World
-from stess_ray.scene.vectors import displacement
-
-_LEAST_SHARE = 0.01  # of the acceleration limits that a stack may use
-_AT_REST = 1e-12  # rad/s
 
 
 class PlanMonitor:
-    """Both methods compile here, and not while the arm moves."""
+    """Its methods compile here, and not while the arm moves."""
 
     def __init__(self, world: World) -> None:
-        self._world, chain = world, world.model.chain
-        slowest = (chain.max_velocity / (_LEAST_SHARE * chain.max_acceleration)).max()
-        self._velocities = np.zeros((math.ceil(slowest / CONTROL_DT) + 2, world.model.joints))
-        self._poses = np.zeros((2, *LINK_POSES))
-        self.braking(world.at_rest)
+        self._world = world
+        self.braking()
+        self.commit()
+        self.rewind(0)
         self.deviation(world.at_rest, world.at_rest)
 
-    def braking(self, dq: Array) -> Array:
-        """`dq`, then the velocities after each tick of the filter's braking. The last is zero."""
-        ticks = _roll_out(self._world.states, self._world.as_joints(dq), self._velocities)
-        return self._velocities[:ticks].copy()
+    def braking(self) -> Array:
+        """The plan's velocities after its newest tick and each one of its braking, down to zero."""
+        return _roll_out(self._world)[:, 1]
+
+    def commit(self) -> None:
+        """The arm has been sent the plan as it is now."""
+        self._sent = self._world.states["plan"].copy()
+
+    def rewind(self, ticks: int) -> None:
+        """Drop what the arm was not sent. It has braked for `ticks` since the last commit."""
+        self._world.states["plan"] = self._sent
+        _coast(self._world.states, ticks)
+
+    def forget(self) -> None:
+        """The arm is at rest, wherever the next tick says."""
+        self._world.forget_plan()
+        self.commit()
 
     def deviation(self, q: Array, other: Array) -> float:
         """No point of the arm is farther than this, in metres, from its place in the other pose."""
         world = self._world
-        q, other = world.as_joints(q), world.as_joints(other)
-        return _deviation(world.states, world.bodies, self._poses, q, other)
+        return _deviation(world.states, world.bodies, world.as_joints(q), world.as_joints(other))
+
+
+def _roll_out(world: World) -> Array:
+    """q, q' and q'' of the plan's newest tick, and of each one that its braking has left."""
+    plans, braking = world.states["plan"].copy(), world.state["plan"]["braking"]
+    ticks = braking["ramp"] + braking["hold"] + braking["release"] - braking["tick"]
+    _brake_to_rest(plans, motion := np.empty((ticks + 1, 3, world.model.joints)))
+    return motion
 
 
 @kernel
-def _roll_out(states: Records, dq: Array, velocities: Array) -> int:
-    state = states[0]
-    now = state.links.dq
-    for joint in range(len(dq)):
-        now[joint] = dq[joint]
-    for tick in range(len(velocities)):
-        moving = False
-        for joint in range(len(dq)):
-            moving |= abs(now[joint]) > _AT_REST
-        brake(state)
-        for joint in range(len(dq)):
-            velocities[tick, joint] = now[joint] if moving else 0.0
-            now[joint] += CONTROL_DT * state.command.ddq[joint]
-        if not moving:
-            return tick + 1
-    return len(velocities)
+def _brake_to_rest(plans: Records, motion: Array) -> None:
+    plan, joints = plans[0], motion.shape[2]
+    for tick in range(len(motion)):
+        for joint in range(joints):
+            motion[tick, 0, joint], motion[tick, 1, joint] = plan.q[joint], plan.dq[joint]
+            motion[tick, 2, joint] = plan.ddq[joint]
+        brake(plan, joints)
 
 
 @kernel
-def _deviation(states: Records, bodies: Records, poses: Array, q: Array, other: Array) -> float:
+def _coast(states: Records, ticks: int) -> None:
     state = states[0]
-    place_links(state.chain, q, poses[0])
-    place_links(state.chain, other, poses[1])
-    farthest = 0.0
-    for index in range(state.model.parts):
-        one, two = part_pose(poses[0], bodies[index]), part_pose(poses[1], bodies[index])
-        farthest = max(farthest, displacement(one, two, bodies[index].bound))
-    return farthest
+    for _ in range(min(ticks, last_tick(state.plan.braking))):
+        brake(state.plan, state.chain.joints)
+    forget_past(state)
+    for joint in range(state.chain.joints):
+        state.following.ddq[joint] = state.plan.ddq[joint]
 
 
-def touched_while_braking(world: World, part: str, q: Array, dq: Array) -> str | None:
-    """A body that the part would come within half the margin of, if the arm braked from here."""
-    stack = world.state["stack"]
-    seconds = (np.abs(dq) / stack["max_acceleration"][: len(dq)]).max() / 2 + CONTROL_DT
-    travel = (
-        np.abs(dq) @ world.state["model"]["lever"][world.names.index(part), : len(dq)] * seconds
-    )
-    for ahead in np.linspace(0, seconds, 1 + math.ceil(2 * travel / stack["margin"])):
-        for pair in world.pairs_within(q + ahead * dq, stack["margin"] / 2):
-            if part in (pair.part, pair.body):
-                return pair.body if pair.part == part else pair.part
+@kernel
+def _deviation(states: Records, bodies: Records, q: Array, other: Array) -> float:
+    return deviation(states[0], bodies, q, other)
+
+
+def trouble_while_braking(world: World, part: str, here: Array) -> str | None:
+    """What a new part would do before the arm could stop. Without a plan, it stands `here`."""
+    stack, joints = world.state["stack"], world.model.joints
+    motion = _roll_out(world)
+    if not world.state["plan"]["is_started"]:
+        motion[:, 0] = here
+    lever = world.state["model"]["lever"][world.names.index(part), :joints]
+    for q, dq, ddq in motion:
+        travel = np.abs(dq) @ lever * CONTROL_DT
+        for back in np.linspace(0, CONTROL_DT, 1 + math.ceil(2 * travel / stack["margin"])):
+            for pair in world.pairs_within(q - back * dq, stack["margin"] / 2):
+                if part in (pair.part, pair.body):
+                    return f"touch {pair.body if pair.part == part else pair.part!r}"
+        torques = world.torques(q - CONTROL_DT * dq, dq - CONTROL_DT * ddq, ddq)
+        for joint in np.flatnonzero(np.abs(torques) > stack["max_load"][:joints]):
+            return f"overload joint {joint + 1}"
     return None

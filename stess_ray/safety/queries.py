@@ -2,7 +2,8 @@
 
 from stess_ray.arrays import Array
 from stess_ray.jit import Records, kernel
-from stess_ray.safety.kinematics import point_motion, update_links
+from stess_ray.robots.dynamics import joint_torques
+from stess_ray.robots.kinematics import point_motion, update_links
 from stess_ray.safety.proximity import list_near_pairs, place_parts, pose_between, set_reach
 from stess_ray.scene.distance import separation_or_depth
 from stess_ray.scene.vectors import compose, load_pose, row, store_pose, store_row
@@ -20,6 +21,16 @@ def tip_motion(states: Records, q: Array, dq: Array, out: Array) -> None:
     store_pose(out, tip)
     store_row(out, 4, point_motion(links, last, tip[3])[0])
     store_row(out, 5, row(links.spin, last))
+
+
+@kernel
+def inverse_dynamics(states: Records, q: Array, dq: Array, ddq: Array, torques: Array) -> None:
+    state = states[0]
+    links = state.loads.links
+    for joint in range(state.chain.joints):
+        links.q[joint], links.dq[joint], links.ddq[joint] = q[joint], dq[joint], ddq[joint]
+    update_links(state.chain, links)
+    joint_torques(state.chain, state.model.masses, links, torques)
 
 
 @kernel

@@ -55,28 +55,49 @@ def pd_acceleration(term: Record, motion: Motion) -> float:
 
 
 @jitable
-def finish_row(state: Record, term: Record, motion: Motion, desired: float) -> None:
+def prompt_gain(gains: Record) -> float:
+    """A kp with which an error goes about as fast as kd allows: at a damping ratio of 0.75."""
+    return max(gains.kp, 0.45 * gains.kd**2)
+
+
+@jitable
+def bow(state: Record, drift: float) -> float:
+    """What an e >= 0 loses to the curve of its path, when the joints brake in a straight line."""
+    return max(-drift, 0.0) * state.rows.stopping_time**2 / 2
+
+
+@jitable
+def add_row(state: Record, task: int, priority: int, lower: float, upper: float) -> None:
     """Bound the row whose J was just written."""
     rows, joints, index = state.rows, state.chain.joints, state.rows.count
     rows.count += 1
-    rows.task[index], rows.priority[index] = term.task, term.priority
-    rows.error[index], rows.rate[index], rows.drift[index] = motion
-    rows.desired[index] = desired
-    lower = desired - motion[2] if term.side >= 0 else -math.inf
-    upper = desired - motion[2] if term.side <= 0 else math.inf
-    if term.side * motion[0] < -RECOVERING_BEYOND:
-        rows.recovering |= 1 << term.task
-
+    rows.task[index], rows.priority[index] = task, priority
     length = 0.0
     for joint in range(joints):
         length += abs(rows.jacobian[index, joint])
     if length < 1e-5:  # a singular pose; DAQP would fail the whole problem over this row
         if lower > 0 or upper < 0:
-            rows.relaxed |= 1 << term.task
+            rows.relaxed |= 1 << task
         lower, upper = -math.inf, math.inf
     rows.lower[joints + index], rows.upper[joints + index] = lower, upper
 
 
 @jitable
+def finish_row(state: Record, term: Record, motion: Motion, desired: float) -> None:
+    rows = state.rows
+    rows.error[rows.count], rows.rate[rows.count], rows.drift[rows.count] = motion
+    rows.desired[rows.count] = desired
+    lower = desired - motion[2] if term.side >= 0 else -math.inf
+    upper = desired - motion[2] if term.side <= 0 else math.inf
+    if term.side * motion[0] < -RECOVERING_BEYOND:
+        rows.recovering |= 1 << term.task
+    add_row(state, term.task, term.priority, lower, upper)
+
+
+@jitable
 def finish_pd_row(state: Record, term: Record, motion: Motion) -> None:
-    finish_row(state, term, motion, pd_acceleration(term, motion))
+    desired = pd_acceleration(term, motion)
+    if term.is_keep_out:  # a fast arm keeps the room that its braking needs
+        lacking = bow(state, term.side * motion[2]) - max(term.side * motion[0], 0.0)
+        desired += term.side * prompt_gain(term.gains) * max(lacking, 0.0)
+    finish_row(state, term, motion, desired)

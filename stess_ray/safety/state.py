@@ -4,17 +4,24 @@ from typing import Any
 
 import numpy as np
 
+from stess_ray.clock import CONTROL_DT
 from stess_ray.config.chain import MAX_JOINTS
-from stess_ray.config.schema import MAX_TASKS
-from stess_ray.robots.kinematics import CHAIN, LINK_POSES
+from stess_ray.config.schema import MAX_DELAY, MAX_TASKS
+from stess_ray.robots.dynamics import MASSES
+from stess_ray.robots.kinematics import CHAIN, LINK_POSES, LINKS
+from stess_ray.scene.bodies import BODY
 from stess_ray.scene.distance import SEARCH
 
 MAX_PARTS = 128
 MAX_COLLISION_ROWS = 96  # per task; the least urgent give way, and braking still checks them all
-MAX_ROWS = MAX_TASKS * MAX_JOINTS + 2 * MAX_COLLISION_ROWS
+MAX_LOADS = MAX_JOINTS + 2
+SPEED, SPIN = MAX_JOINTS, MAX_JOINTS + 1  # among the loads, after the joints' torques
+MAX_ROWS = MAX_TASKS * MAX_JOINTS + 2 * MAX_COLLISION_ROWS + 2 * MAX_LOADS
+MAX_CONTACTS = 4  # of a pair
+HISTORY = round(MAX_DELAY / CONTROL_DT) + 2
 
 _PER_JOINT = "f8", MAX_JOINTS
-_PER_LINK = "f8", (MAX_JOINTS + 1, 3)
+_PER_LOAD = "f8", MAX_LOADS
 _PER_ROW = "f8", MAX_ROWS
 _SQUARE = "f8", (MAX_JOINTS, MAX_JOINTS)
 
@@ -31,6 +38,13 @@ MODEL = record(
     lower=_PER_JOINT,
     upper=_PER_JOINT,
     max_velocity=_PER_JOINT,
+    max_acceleration=_PER_JOINT,
+    masses=MASSES,
+    flange=("f8", 3),  # the point of the last link whose speed is limited
+    # See `loads._find_bends`.
+    flange_lever="f8",
+    weight=_PER_JOINT,
+    swing=_PER_JOINT,
     # Toward a stop that is d away, a joint's speed is at most sqrt(slope d) - offset.
     lower_stop=_PER_JOINT,
     upper_stop=_PER_JOINT,
@@ -39,18 +53,7 @@ MODEL = record(
     parts="i8",  # the first bodies are the arm's, and the rest are obstacles
     guarded=("u1", (MAX_PARTS, MAX_PARTS)),  # the pairs of parts to keep apart
     lever=("f8", (MAX_PARTS, MAX_JOINTS)),  # bounds |dp / dq| over a part's points
-)
-
-# Written by kinematics.py. All of it is in the world's frame.
-LINKS = record(
-    q=_PER_JOINT,
-    dq=_PER_JOINT,
-    poses=("f8", LINK_POSES),
-    # Each link's motion at q'' = 0: of its origin, and about it.
-    velocity=_PER_LINK,
-    acceleration=_PER_LINK,
-    spin=_PER_LINK,
-    spin_rate=_PER_LINK,
+    longest_lever=_PER_JOINT,
 )
 
 # Written by proximity.py, but for `reach`, which its callers set.
@@ -71,6 +74,11 @@ STACK = record(
     limits_gains=GAINS,
     max_velocity=_PER_JOINT,  # the shares that the filter may use
     max_acceleration=_PER_JOINT,
+    max_load=_PER_LOAD,
+    has_load_limits="?",
+    max_change=_PER_JOINT,  # of q'' from one tick of the plan to the next
+    max_command_change=_PER_JOINT,  # and with the correction
+    joint_allowance="f8",  # by which the plan keeps farther from the position limits
     obstacles_task="i8",  # -1 while off
     self_collision_task="i8",
     posture=_PER_JOINT,
@@ -100,6 +108,8 @@ ROWS = record(
     # Sets of tasks, one bit each.
     relaxed="i8",
     recovering="i8",
+    is_fleeing="?",  # whether an obstacle that moves is pushing the arm
+    stopping_time="f8",  # about how many seconds' worth of its speed the arm needs to stop
 )
 
 # Written by objective.py.
@@ -108,14 +118,67 @@ OBJECTIVE = record(hessian=_SQUARE, gradient=_PER_JOINT, idle=_PER_JOINT, null_s
 # The solver takes matrices without gaps between their rows.
 PACKED = record(hessian=("f8", MAX_JOINTS**2), jacobian=("f8", MAX_ROWS * MAX_JOINTS))
 
-# Written by braking.py and tick.py.
-COMMAND = record(
+# Written by braking.py, which explains it.
+BRAKING = record(
+    start=_PER_JOINT,
+    heading=_PER_JOINT,
+    ramp="i8",
+    hold="i8",
+    release="i8",
+    tick="i8",  # the last one that the arm has been given
+)
+
+# The motion that the filter has commanded, and how it ends. Written by plan.py.
+PLAN = record(
+    is_started="?",
+    is_stopping="?",  # because the arm has strayed
+    q=_PER_JOINT,
+    dq=_PER_JOINT,
     ddq=_PER_JOINT,
-    next_dq=_PER_JOINT,
-    deceleration=_PER_JOINT,  # that the braking of the last accepted command needs
+    last_ddq=_PER_JOINT,
+    backlog=_PER_JOINT,  # by which the jerk limit has kept q'' from the hierarchy's answer
+    braking=BRAKING,
+)
+
+# How the arm follows the plan. Written by following.py.
+FOLLOWING = record(
+    tolerance="f8",
+    most_lag="i8",  # ticks
+    lag="f8",  # when it was last to be seen
+    newest="i8",
+    history=("f8", (HISTORY, 2, MAX_JOINTS)),  # a ring of the plan's q and q'
+    residual=("f8", (2, MAX_JOINTS)),  # the measured q and q', less the plan's of that time
+    error=("f8", (2, MAX_JOINTS)),  # the same without the noise
+    offset=_PER_JOINT,
+    strayed="f8",  # m, when the arm last did
+    ddq=_PER_JOINT,  # the command: the plan's, and the correction
+)
+
+# A command on trial, with the braking after it. Written by the parts of the braking check.
+TRIAL = record(
+    wanted=_PER_JOINT,  # by the hierarchy
+    ddq=_PER_JOINT,
+    dq=_PER_JOINT,
+    braking=BRAKING,
+    # In all, the joints move by heading * length - start * bend.
+    length="f8",
+    bend="f8",
+    span=_PER_JOINT,  # no joint moves farther
     culprit=("i8", 2),  # the two bodies that made the arm brake
-    sweep_q=_PER_JOINT,
-    sweep_poses=("f8", (2, *LINK_POSES)),
+    lever=_PER_JOINT,  # the longest of all that is swept
+    edge=_PER_JOINT,
+    knots=("f8", (2, MAX_JOINTS)),
+    poses=("f8", (2, *LINK_POSES)),
+)
+
+# Written by loads.py and load_rows.py.
+LOADS = record(
+    links=LINKS,
+    values=_PER_LOAD,
+    bends=_PER_LOAD,
+    heaviest="f8",  # the largest share of a torque limit in the last command on trial
+    bias=_PER_JOINT,
+    mass_matrix=_SQUARE,
 )
 
 STATE = record(
@@ -123,18 +186,24 @@ STATE = record(
     links=LINKS,
     stack=STACK,
     action=ACTION,
-    command=COMMAND,
+    plan=PLAN,
+    following=FOLLOWING,
+    trial=TRIAL,
+    loads=LOADS,
     objective=OBJECTIVE,
     model=MODEL,
     shortlist=SHORTLIST,
     rows=ROWS,
     packed=PACKED,
     search=SEARCH,
+    point=BODY,  # without a size
 )
 
 PAIR = record(
     axis=("f8", 3),  # the last one that separated this body from this part
     floor="f8",  # their least allowed gap, once it has been under half the margin
+    contacts=("f8", (MAX_CONTACTS, 3)),  # points of the part that have lately been the nearest
+    contact_count="i8",
     # Entry i of the flattened table also holds item i of the list of near pairs.
     body="i8",
     part="i8",

@@ -2,9 +2,10 @@
 
 import math
 
+from stess_ray.clock import CONTROL_DT
 from stess_ray.jit import Record, jitable
+from stess_ray.robots.kinematics import direction_motion, point_motion
 from stess_ray.safety import terms
-from stess_ray.safety.kinematics import direction_motion, point_motion
 from stess_ray.safety.rows import (
     finish_pd_row,
     finish_row,
@@ -27,6 +28,8 @@ from stess_ray.scene.vectors import (
     transform,
     vector,
 )
+
+_JERK_LEVER = 0.2  # m/rad; the tip can count on this much of the joints' jerk
 
 
 @jitable
@@ -80,6 +83,20 @@ def _tracking(state: Record, term: Record) -> None:
 
 
 @jitable
+def _action_gain(term: Record, jerk: float, error: float) -> float:
+    """An acceleration of sqrt(jerk error) fades with the error, at half of that jerk."""
+    return min(term.gains.kd, math.sqrt(jerk / error))
+
+
+@jitable
+def _least_jerk(state: Record) -> float:
+    least = math.inf
+    for joint in range(state.chain.joints):
+        least = min(least, state.stack.max_change[joint] / CONTROL_DT)
+    return least
+
+
+@jitable
 def _tip_action(state: Record, term: Record) -> None:
     """The action takes the place of -kp e (5.2): e''* = kd (its rate - e'), capped in length.
 
@@ -91,7 +108,8 @@ def _tip_action(state: Record, term: Record) -> None:
     action, rates, drifts, squared = state.action, velocity + spin, drift + spin_rate, 0.0
     for index in range(action.size):
         squared += (action.rate[index] - rates[index]) ** 2
-    gain = min(term.gains.kd, term.gains.cap / math.sqrt(squared))
+    error = math.sqrt(squared)
+    gain = min(_action_gain(term, _JERK_LEVER * _least_jerk(state), error), term.gains.cap / error)
     for index in range(action.size):
         motion = (0.0, rates[index], drifts[index])
         if index < 3:
@@ -106,7 +124,8 @@ def _joint_action(state: Record, term: Record) -> None:
     """Each joint has a cap of its own, so that one which is blocked does not slow the others."""
     for joint in range(state.chain.joints):
         dq, most = state.links.dq[joint], state.stack.max_acceleration[joint]
-        desired = term.gains.kd * (state.action.rate[joint] - dq)
+        error, jerk = state.action.rate[joint] - dq, state.stack.max_change[joint] / CONTROL_DT
+        desired = _action_gain(term, jerk, abs(error)) * error
         joint_jacobian(state, joint)
         finish_row(state, term, (0.0, dq, 0.0), min(max(desired, -most), most))
 
@@ -147,6 +166,7 @@ def _joint(state: Record, term: Record) -> None:
 
 @jitable
 def add_task_rows(state: Record, term: Record) -> None:
+    term.row = state.rows.count
     if term.kind == terms.PLANE:
         _plane(state, term)
     elif term.kind == terms.RADIAL:

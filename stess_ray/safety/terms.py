@@ -9,10 +9,13 @@ import numpy as np
 from stess_ray.arrays import Array
 from stess_ray.clock import CONTROL_DT
 from stess_ray.config import stack as tasks
+from stess_ray.config.chain import MAX_JOINTS
+from stess_ray.config.schema import Filter
 from stess_ray.jit import Record
 from stess_ray.poses import rotation_matrix, transformed
 from stess_ray.robots import RobotModel
-from stess_ray.safety.state import GAINS, record
+from stess_ray.safety.following import JOINT_LEVER
+from stess_ray.safety.state import GAINS, SPEED, SPIN, record
 
 OBSTACLES, SELF_COLLISION, PLANE, RADIAL, TRACKING, COSINE, TILT, JOINT = range(8)
 TIP_ACTION, JOINT_ACTION = 8, 9
@@ -30,7 +33,22 @@ TERM = record(
     direction=("f8", 3),
     across=("f8", 3),
     value="f8",
+    row="i8",  # its first in this tick
+    # For the braking check; see keep_outs.py.
+    is_keep_out="?",
+    scale="f8",  # from e to m or rad
+    lever=("f8", MAX_JOINTS),  # bounds scale |d probe / dq|
+    is_doubtful="?",
+    required="f8",
+    floor="f8",
 )
+
+_SERVO_CYCLE = 0.001  # s, within which an arm is taken to go from one acceleration to the next
+_PLAN_SHARE, _COMMAND_SHARE = 0.95, 0.995  # of the jerk, without and with the correction
+_LEAST_SINE = 0.01
+_FLANGE_SHARE = 0.99
+# With a tracking error, the arm's controller needs room to correct it.
+_TRACKING_SPEED, _TRACKING_EFFORT = 0.95, 0.8
 
 _SIDES = {"=": 0, ">": 1, "<": -1}
 Fields = dict[str, Any]
@@ -42,21 +60,70 @@ def discrete_gains(kp: float, kd: float, cap: float) -> tuple[float, float, floa
     return kp / divisor, (kd + kp * CONTROL_DT) / divisor, cap
 
 
-def install_stack(stack: Record, declared: Iterable[tasks.AnyTask], robot: RobotModel) -> None:
+def install_stack(
+    stack: Record, declared: Iterable[tasks.AnyTask], robot: RobotModel, settings: Filter
+) -> None:
     """Write the settings of the tasks that have no terms, or more than their terms."""
-    chain, joints = robot.chain, slice(robot.joints)
+    joints = slice(robot.joints)
+    stack["margin"], stack["joint_allowance"] = (
+        settings.kept_margin,
+        settings.allowance / JOINT_LEVER,
+    )
     stack["obstacles_task"] = stack["self_collision_task"] = -1
     stack["posture_gains"] = discrete_gains(0.0, 10.0, 1.0)  # without a posture, come to rest
     for index, task in enumerate(declared):
         match task:
             case tasks.JointLimits():
                 stack["limits_task"], stack["limits_gains"] = index, _gains(task)
-                stack["max_velocity"][joints] = task.velocity_share * chain.max_velocity
-                stack["max_acceleration"][joints] = task.acceleration_share * chain.max_acceleration
+                _install_limits(stack, task, robot, settings)
             case tasks.Posture(enabled=True):
                 stack["posture"][joints], stack["posture_gains"] = task.positions, _gains(task)
             case tasks.Obstacles(enabled=True) | tasks.SelfCollision(enabled=True):
                 stack[f"{task.type}_task"] = index
+
+
+def _install_limits(
+    stack: Record, task: tasks.JointLimits, robot: RobotModel, settings: Filter
+) -> None:
+    chain, joints, loads = robot.chain, slice(robot.joints), stack["max_load"]
+    speed, effort = (_TRACKING_SPEED, _TRACKING_EFFORT) if settings.tracking_error else (1, 1)
+    stack["max_velocity"][joints] = min(task.velocity_share, speed) * chain.max_velocity
+    stack["max_acceleration"][joints] = (
+        min(task.acceleration_share, effort) * chain.max_acceleration
+    )
+    change = np.minimum(task.max_jerk * CONTROL_DT, chain.max_jerk * _SERVO_CYCLE)
+    stack["max_command_change"][joints] = _COMMAND_SHARE * change
+    stack["max_change"][joints] = min(_PLAN_SHARE, effort) * change
+    loads[:], loads[joints] = np.inf, min(task.torque_share, effort) * robot.max_torque
+    loads[[SPEED, SPIN]] = min(_FLANGE_SHARE, speed) * np.array([chain.max_speed, chain.max_spin])
+    stack["has_load_limits"] = np.isfinite(loads).any()
+
+
+def mark_keep_outs(
+    terms: Array, declared: Iterable[tasks.AnyTask], robot: RobotModel, allowance: float
+) -> None:
+    """The inequalities above the action, or without one above the last level, join the guarantee.
+
+    Each moves out by the allowance for the arm's tracking error.
+    """
+    ranks = [task.priority for task in declared if isinstance(task, tasks.Action)]
+    last = min(ranks) if ranks else terms["priority"].max(initial=0)
+    for term in terms:
+        kind, link, value = term["kind"], term["link"], term["value"]
+        if not term["side"] or term["priority"] >= last or kind in (OBSTACLES, SELF_COLLISION):
+            continue
+        lever, scale = term["lever"][: robot.joints], 1.0
+        if kind == JOINT:
+            lever[link] = 1
+        elif kind == COSINE:
+            scale = 1 / max(math.sqrt(1 - value**2), _LEAST_SINE)
+            lever[:link] = scale * ~robot.slides[:link]
+        else:
+            lever[:] = robot.levers(link, term["local"][None])
+        term["is_keep_out"], term["scale"] = True, scale
+        term["floor"] = term["required"] = -math.inf
+        per_metre = 1 / JOINT_LEVER if kind in (JOINT, COSINE) else 1
+        term["value"] += term["side"] * allowance * per_metre / scale
 
 
 def pack_terms(

@@ -3,33 +3,43 @@
 import math
 
 from stess_ray.arrays import Array
-from stess_ray.clock import CONTROL_DT
 from stess_ray.jit import Record, Records, jitable, tick_kernel
-from stess_ray.safety.braking import SAFE, brake, task_against_braking
+from stess_ray.robots.joint_space import clamp, dot_joints
+from stess_ray.robots.kinematics import update_links
+from stess_ray.safety.braking_check import task_against_braking
 from stess_ray.safety.collision_rows import add_collision_rows
-from stess_ray.safety.kinematics import update_links
+from stess_ray.safety.following import command_tick, follow, forget_error, start_plan
 from stess_ray.safety.limits import bound_joints
-from stess_ray.safety.objective import build_objective, dot_joints
+from stess_ray.safety.load_rows import add_load_rows
+from stess_ray.safety.objective import build_objective
+from stess_ray.safety.plan import accept_trial, brake, is_at_rest, limit_jerk
 from stess_ray.safety.proximity import advance_obstacles, place_parts
+from stess_ray.safety.sweep import SAFE
 from stess_ray.safety.task_rows import add_task_rows
 from stess_ray.safety.terms import OBSTACLES, SELF_COLLISION
 
-OK, RECOVERING, RELAXED, BAD_ACTION, CANNOT_STOP, SOLVER_FAILED, BAD_STATE = range(7)
+OK, RECOVERING, RELAXED, BAD_ACTION, CANNOT_STOP, SOLVER_FAILED, BAD_STATE, STRAYED = range(8)
 
 _ROW_TOLERANCE = 1e-3  # in e''
 _BLOCKED_BEYOND = 0.1  # m/s^2 of the action's acceleration that went missing
 
 
 @jitable
-def _read_joints(state: Record, q: Array, dq: Array) -> bool:
-    """False if a value is not finite or far out of range. The last command's then stands in."""
-    links, are_valid = state.links, True
+def _read_joints(state: Record, bodies: Records, q: Array, dq: Array, is_tick: bool) -> int:
+    """`OK`, `BAD_STATE` or `STRAYED`. A tick starts from the plan, and a query from q and dq."""
+    links, plan = state.links, state.plan
     for joint in range(state.chain.joints):
-        known_speed = abs(dq[joint]) <= 10 * state.model.max_velocity[joint]
-        are_valid &= known_speed and math.isfinite(q[joint])
-        links.q[joint] = q[joint]
-        links.dq[joint] = dq[joint] if known_speed else state.command.next_dq[joint]
-    return are_valid
+        if not (math.isfinite(q[joint]) and abs(dq[joint]) <= 10 * state.model.max_velocity[joint]):
+            return BAD_STATE
+    if is_tick and plan.is_started:
+        plan.is_stopping &= not is_at_rest(plan)
+        follow(state, bodies, q, dq)
+    elif is_tick:
+        start_plan(state, q, dq)
+    for joint in range(state.chain.joints):
+        links.q[joint] = plan.q[joint] if is_tick else q[joint]
+        links.dq[joint] = plan.dq[joint] if is_tick else dq[joint]
+    return STRAYED if is_tick and plan.is_stopping else OK
 
 
 @jitable
@@ -58,20 +68,24 @@ def prepare(
     q: Array,
     dq: Array,
     action: Array,
+    is_tick: bool,
 ) -> int:
-    """Build the tick's problem. Returns its number of constraint rows, or -1 for a bad state."""
+    """Build the problem. Returns its number of constraint rows, or minus the outcome if none."""
     state = states[0]
     rows, joints = state.rows, state.chain.joints
     rows.count = rows.constraints = rows.relaxed = rows.recovering = 0
     _read_action(state.action, action)
-    if not _read_joints(state, q, dq):
-        return -1
+    rows.is_fleeing = False
+    outcome = _read_joints(state, bodies, q, dq, is_tick)
+    if outcome != OK:
+        return -outcome
     update_links(state.chain, state.links)
     place_parts(state, bodies)
     bound_joints(state)
+    add_load_rows(state)
     for term in terms:
         if term.kind in (OBSTACLES, SELF_COLLISION):
-            add_collision_rows(state, term, bodies, pairs)
+            add_collision_rows(state, term, bodies, pairs, is_tick)
         else:
             add_task_rows(state, term)
     build_objective(state)
@@ -90,47 +104,54 @@ def prepare(
 
 
 @jitable
-def _inspect_rows(state: Record) -> tuple[int, bool]:
-    """The tasks whose bounds changed the objective's solution, and whether all rows hold."""
-    rows, joints, binding, hold, shortfall = state.rows, state.chain.joints, 0, True, 0.0
+def _inspect_rows(state: Record, ddq: Array) -> tuple[int, bool, bool]:
+    """The tasks whose bounds changed the objective's solution, and whether all rows hold.
+
+    Also whether a limit or a collision row had a part in the solution.
+    """
+    rows, joints, stack = state.rows, state.chain.joints, state.stack
+    binding, hold, is_confined, shortfall = 0, True, False, 0.0
     for index in range(rows.count):
-        value = dot_joints(rows.jacobian[index], state.command.ddq)
+        value, task = dot_joints(rows.jacobian[index], ddq), rows.task[index]
         lower, upper = rows.lower[joints + index], rows.upper[joints + index]
         if index >= rows.constraints:
             shortfall = max(shortfall, abs(value - lower))
             continue
         room = min(value - lower, upper - value)
         hold &= room >= -_ROW_TOLERANCE
-        if room <= _ROW_TOLERANCE and upper - lower == math.inf:
-            binding |= 1 << rows.task[index]
+        if room <= _ROW_TOLERANCE:
+            is_confined |= task in (
+                stack.limits_task,
+                stack.obstacles_task,
+                stack.self_collision_task,
+            )
+            binding |= 1 << task if upper - lower == math.inf else 0
     for joint in range(joints):
+        at_upper = ddq[joint] >= rows.upper[joint] - _ROW_TOLERANCE
+        at_lower = ddq[joint] <= rows.lower[joint] + _ROW_TOLERANCE
+        is_confined |= at_upper or at_lower
         # Running at the acceleration limit only delays the action, so it does not count.
-        ddq, limit = state.command.ddq[joint], state.stack.max_acceleration[joint]
-        at_upper = rows.upper[joint] < limit and ddq >= rows.upper[joint] - _ROW_TOLERANCE
-        at_lower = rows.lower[joint] > -limit and ddq <= rows.lower[joint] + _ROW_TOLERANCE
-        if at_upper or at_lower:
-            binding |= 1 << state.stack.limits_task
-    return binding | rows.relaxed if shortfall > _BLOCKED_BEYOND else 0, hold
+        limit = stack.max_acceleration[joint]
+        if (at_upper and rows.upper[joint] < limit) or (at_lower and rows.lower[joint] > -limit):
+            binding |= 1 << stack.limits_task
+    return binding | rows.relaxed if shortfall > _BLOCKED_BEYOND else 0, hold, is_confined
 
 
 @jitable
-def _integrate(state: Record) -> None:
-    command = state.command
-    for joint in range(state.chain.joints):
-        command.next_dq[joint] = state.links.dq[joint] + CONTROL_DT * command.ddq[joint]
-
-
-@jitable
-def _judge(state: Record, bodies: Records, pairs: Records, x: Array) -> tuple[int, int, int]:
-    rows, finite = state.rows, True
+def _judge(
+    state: Record, terms: Records, bodies: Records, pairs: Records, x: Array
+) -> tuple[int, int, int]:
+    rows, wanted, finite = state.rows, state.trial.wanted, True
     for joint in range(state.chain.joints):
         finite &= math.isfinite(x[joint])
-        state.command.ddq[joint] = min(max(x[joint], rows.lower[joint]), rows.upper[joint])
-    _integrate(state)
-    blocking, hold = _inspect_rows(state)
+        wanted[joint] = clamp(x[joint], rows.lower[joint], rows.upper[joint])
+    blocking, hold, is_confined = _inspect_rows(state, wanted)
     if not (finite and hold):
         return SOLVER_FAILED, rows.relaxed, rows.relaxed
-    task = task_against_braking(state, bodies, pairs)
+    limit_jerk(state, wanted)
+    # A keep-out gives way only to a task that contradicts it, or to an obstacle that comes.
+    yielding = rows.relaxed if rows.is_fleeing or not is_confined else 0
+    task = task_against_braking(state, terms, bodies, pairs, yielding)
     if task != SAFE:
         return CANNOT_STOP, 1 << task, blocking | 1 << task
     if not state.action.was_finite:
@@ -142,21 +163,25 @@ def _judge(state: Record, bodies: Records, pairs: Records, x: Array) -> tuple[in
 
 @tick_kernel
 def finish(
-    states: Records, bodies: Records, pairs: Records, x: Array, joints_are_valid: bool
+    states: Records, terms: Records, bodies: Records, pairs: Records, x: Array, prepared: int
 ) -> tuple[int, int, int, int, int]:
-    """Accept the solver's `x` as `ddq`, or brake. Then move the obstacles on by one tick.
+    """Move the plan toward the solver's `x`, or brake. Then move the obstacles on by one tick.
 
     Returns the outcome, the tasks it concerns, the tasks that changed the action, and the two
     bodies that the arm could not have kept apart (or -1).
     """
     state = states[0]
-    culprit = state.command.culprit
+    culprit = state.trial.culprit
     culprit[0] = culprit[1] = -1
-    outcome, concerned, blocking = BAD_STATE, 0, 0
-    if joints_are_valid:
-        outcome, concerned, blocking = _judge(state, bodies, pairs, x)
-    if outcome >= CANNOT_STOP:
-        brake(state)
-        _integrate(state)
+    outcome, concerned, blocking = -prepared, 0, 0
+    if prepared >= 0:
+        outcome, concerned, blocking = _judge(state, terms, bodies, pairs, x)
+    if outcome < CANNOT_STOP:
+        accept_trial(state)
+    else:
+        brake(state.plan, state.chain.joints)
+    if outcome == BAD_STATE:
+        forget_error(state)
+    command_tick(state)
     advance_obstacles(state.shortlist, state.model.parts, bodies)
     return outcome, concerned, blocking, culprit[0], culprit[1]

@@ -16,8 +16,8 @@ from stess_ray.config.shapes import MAX_OBSTACLES, Obstacle
 from stess_ray.robots import build_model, load_model
 from stess_ray.robots.state import ArmState
 from stess_ray.safety.model import install_robot
-from stess_ray.safety.queries import near_pairs, tip_motion
-from stess_ray.safety.state import PAIR, STATE
+from stess_ray.safety.queries import inverse_dynamics, near_pairs, tip_motion
+from stess_ray.safety.state import PAIR, PLAN, STATE
 from stess_ray.safety.tracking import PERIODS_EXPECTED, follow
 from stess_ray.scene.bodies import BODY, pack_obstacle
 
@@ -80,6 +80,12 @@ class World:
         """The tip's position and velocity, as two rows."""
         arm = self.arm_state(q, dq)
         return np.array([arm.tip, arm.velocity])
+
+    def torques(self, q: ArrayLike, dq: ArrayLike, ddq: ArrayLike) -> Array:
+        """That the joints need for this motion, gravity included."""
+        torques = np.empty(self.model.joints)
+        inverse_dynamics(self.states, *map(self.as_joints, (q, dq, ddq)), torques)
+        return torques
 
     def clearance(self, q: ArrayLike, horizon: float = 0.1) -> Clearance:
         """The least distance from the collision shapes to a body or each other, up to `horizon`."""
@@ -161,8 +167,15 @@ class World:
         del attached[name]
         self._carry(tuple(attached.values()))
 
+    def forget_plan(self) -> None:
+        """The next tick starts from the joints that it is given."""
+        self.state["plan"], self.state["loads"]["heaviest"] = np.zeros((), PLAN), 0
+        braking = self.state["plan"]["braking"]
+        braking["ramp"] = braking["release"] = 1
+        self.state["following"]["ddq"] = 0
+
     def forget_pairs(self) -> None:
-        """Drop the floors, and the separating axes, which change the last digits of distances."""
+        """Drop the floors, the contacts, and the axes, which change the last digits of distances."""
         _forget(self.pairs)
 
     def forget_tracking(self) -> None:
@@ -221,7 +234,7 @@ class World:
 
 
 def _forget(pairs: Array) -> Array:
-    pairs["axis"], pairs["floor"] = (0, 0, 1), -np.inf
+    pairs["axis"], pairs["floor"], pairs["contact_count"] = (0, 0, 1), -np.inf, 0
     return pairs
 
 

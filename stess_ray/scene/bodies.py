@@ -8,7 +8,7 @@ from stess_ray.arrays import Array
 from stess_ray.config import shapes
 from stess_ray.jit import Record, jitable
 from stess_ray.poses import rotation_matrix
-from stess_ray.scene.vectors import Vector, row
+from stess_ray.scene.vectors import ZERO, Vector, row, vector
 
 BOX, CYLINDER, HULL = range(3)
 
@@ -52,6 +52,11 @@ def pack_obstacle(obstacle: shapes.Obstacle) -> Array:
     body["pose"] = [*axes, obstacle.position]
     body["extent"] = body["half_size"] @ np.abs(axes) + body["radius"]
     return body
+
+
+@jitable
+def is_ball(body: Record) -> bool:
+    return body.core == BOX and vector(body.half_size) == ZERO
 
 
 @jitable

@@ -12,7 +12,7 @@ _TALLEST_STAND = 5.0  # m
 def overlaps_at_home(safety: SafetyFilter) -> list[Clearance]:
     """The pairs that are nearer than an episode may start with, the deepest first."""
     config = safety.config
-    return sorted(safety.world.pairs_within(config.robot.home, config.filter.margin / 2))
+    return sorted(safety.world.pairs_within(config.robot.home, config.filter.kept_margin / 2))
 
 
 def describe_overlaps(safety: SafetyFilter, overlaps: list[Clearance]) -> str:

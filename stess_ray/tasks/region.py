@@ -48,7 +48,7 @@ def survey_region(
     safety: SafetyFilter, count: int, region: tuple[Point, Point] | None = None
 ) -> RegionSurvey:
     """By the test that random goals must pass. The points are the same each time."""
-    task, margin, placer = safety.config.task, safety.config.filter.margin, Placer(safety)
+    task, margin, placer = safety.config.task, safety.config.filter.kept_margin, Placer(safety)
     low, high = region or (task.region if task.draws_goals else task.start_region)
     points = np.random.default_rng(0).uniform(low, high, (count, 3))
     found = np.array([placer.find(point, margin) is not None for point in points])

@@ -28,7 +28,7 @@ class Workspace:
 
     def __init__(self, safety: SafetyFilter) -> None:
         self._safety, self._placer = safety, Placer(safety)
-        self._task, self._margin = safety.config.task, safety.config.filter.margin
+        self._task, self._margin = safety.config.task, safety.config.filter.kept_margin
         self.arm_state = safety.world.arm_state
         self.home = self.arm_state(safety.config.robot.home)
 

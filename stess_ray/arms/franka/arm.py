@@ -27,7 +27,13 @@ _UNCONFIRMED = "The last command ends at rest, but the robot has not confirmed t
 class PlanMonitor(Protocol):
     """What the arm needs to know of the filter."""
 
-    def braking(self, dq: Array) -> Array: ...
+    def braking(self) -> Array: ...
+
+    def commit(self) -> None: ...
+
+    def rewind(self, ticks: int) -> None: ...
+
+    def forget(self) -> None: ...
 
     def deviation(self, q: Array, other: Array) -> float: ...
 
@@ -57,7 +63,8 @@ class FrankaArm:
         # The controller works on the desired state, which differs a little from the measured one.
         memory = math.ceil((2 * settings.timeout + settings.lead) / CONTROL_DT)
         self._plan = Plan(np.array(link.state.q_d), memory)
-        self._start, self._tick = link.now() + self._lead, 0
+        self._start, self._tick, self._branched = link.now() + self._lead, 0, 0
+        self._monitor.forget()
         self._woke = self._awake_since = time.monotonic()
         self.enabled = True
 
@@ -75,14 +82,17 @@ class FrankaArm:
         # Ticks that can no longer be changed in time are left to the braking that was sent.
         self._tick = max(self._tick, self._tick_after(TRANSIT))
         self._require_health(now - self._awake_since)
+        self._monitor.rewind(self._tick - self._branched)
         return self._plan.state(self._tick)
 
     def apply(self, ddq: Array) -> None:
+        """Send the filter's plan, whose newest tick has this acceleration, unless it is too late."""
         if not np.isfinite(ddq).all():
             raise RobotError("the filter's command is not finite")
-        dq = self._plan.state(self._tick)[1] + CONTROL_DT * ddq
         if self._tick >= self._tick_after(TRANSIT - LATENESS):
-            self._plan.branch(self._tick, self._monitor.braking(dq))
+            self._plan.branch(self._tick, self._monitor.braking())
+            self._monitor.commit()
+            self._branched = self._tick + 1
         self.hold()
 
     def hold(self) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from stess_ray.arrays import Array
 from stess_ray.clock import CONTROL_DT
 
-_SAME_ACCELERATION = 1e-9  # rad/s per tick
+_SAME_JERK = 1e-9  # rad/s per tick squared
 
 
 class Plan:
@@ -47,9 +47,9 @@ class Plan:
         return q + dq * ((tick - whole - 0.5) * CONTROL_DT)
 
     def knots(self, first: int) -> tuple[Array, Array, Array]:
-        """Ticks, positions and velocities: at `first`, where the acceleration changes, at rest."""
+        """Ticks, positions and velocities: at `first`, where the jerk changes, at rest."""
         ticks = np.arange(first, max(self.rest, first) + 1)
         q, dq = (rows.take(ticks - self._first, 0, mode="clip") for rows in (self._q, self._dq))
         kept = np.ones(len(ticks), bool)
-        kept[1:-1] = np.abs(dq[2:] - 2 * dq[1:-1] + dq[:-2]).max(axis=1) > _SAME_ACCELERATION
+        kept[1:-2] = np.abs(np.diff(dq, 3, axis=0)).max(axis=1) > _SAME_JERK
         return ticks[kept], q[kept] - dq[kept] * (CONTROL_DT / 2), dq[kept]

@@ -14,7 +14,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from stess_ray.cache import digest, remembered
-from stess_ray.config.description import Description, Hull, Joint, Link, Visual
+from stess_ray.config.description import Description, Hull, Inertial, Joint, Link, Visual
 from stess_ray.config.documents import read_text
 from stess_ray.config.fields import ConfigError
 from stess_ray.config.importers.meshes import find_file, read_hull
@@ -22,7 +22,8 @@ from stess_ray.config.shapes import Box, Cylinder, Sphere
 
 _MOST_LINKS = 500
 _JOINT_TYPES = ("fixed", "revolute", "continuous", "prismatic")
-_UNUSED = ("inertial", "material", "dynamics", "calibration", "transmission", "gazebo")
+_MOMENTS = ("ixx", "ixy", "ixz", "iyy", "iyz", "izz")
+_UNUSED = ("material", "dynamics", "calibration", "transmission", "gazebo")
 
 
 def read_urdf(path: Path, with_visuals: bool = False) -> Description:
@@ -126,7 +127,9 @@ class _Reader:
     def _link(self, element: Element) -> Link:
         """What is only drawn can be hit all the same, so it stands in for a missing collision."""
         if element.find("collision") is not None and not self._with_visuals:
-            element[:] = element.findall("collision")
+            element[:] = [child for child in element if child.tag != "visual"]
+        for moments in element.findall("inertial/inertia"):  # yourdfpy would take 1 for the rest
+            moments.attrib = dict.fromkeys(_MOMENTS, "0") | moments.attrib
         link = _interpret(element)
         drawn = [one for one in link.visuals if self._with_visuals]
         return Link(
@@ -134,6 +137,7 @@ class _Reader:
             visuals=tuple(
                 Visual(file=str(self._find(one.geometry.mesh)), **_pose(one)) for one in drawn
             ),
+            inertial=_inertial(link.inertial),
         )
 
     def _shape(self, element: Any) -> Sphere | Box | Cylinder | Hull:
@@ -166,6 +170,15 @@ def _pose(element: Any) -> dict[str, Any]:
     return {"position": origin[:3, 3].tolist(), "quat_xyzw": turn.tolist()}
 
 
+def _inertial(element: Any) -> Inertial | None:
+    if not (element and element.mass):
+        return None
+    tensor = np.zeros((3, 3)) if element.inertia is None else element.inertia
+    return Inertial(
+        mass=element.mass, inertia=tensor[np.triu_indices(3)].tolist(), **_pose(element)
+    )
+
+
 def _joint(element: Element) -> Joint:
     joint = _interpret(element)
     if joint.type not in _JOINT_TYPES:
@@ -184,6 +197,7 @@ def _joint(element: Element) -> Joint:
         axis=(0, 0, 1) if joint.type == "fixed" else joint.axis.tolist(),
         bounds=bounds,
         max_velocity=limit.velocity if limit and (limit.velocity or 0) > 0 else None,
+        max_torque=limit.effort if limit and 0 < (limit.effort or 0) < np.inf else None,
         mimics=joint.mimic is not None,
     )
 

@@ -102,9 +102,11 @@ def _timing(link: Link, safety: SafetyFilter, monitor: PlanMonitor) -> Iterator[
     for _ in range(_TIMED_TICKS):
         time.sleep(max(due - time.monotonic(), 0))
         began, state = time.monotonic(), link.state
-        safety.step(state.q, state.dq)
+        safety.step(state.q_d, state.dq_d)
         monitor.deviation(state.q, state.q_d)
-        monitor.braking(safety.model.chain.max_velocity)
+        monitor.braking()
+        monitor.commit()
+        monitor.rewind(0)
         link.command(0, np.arange(len(points)) * TICK, points, points).serialize(io.BytesIO())
         work.append(time.monotonic() - began)
         lateness.append(time.monotonic() - due)

@@ -90,28 +90,31 @@ class Homing:
 
     def _try(self, q: Array, target: Array, speed: float) -> End:
         dq = np.zeros_like(q)
+        self._safety.world.forget_plan()
 
         def apply(ddq: Array) -> None:
             nonlocal q, dq
             dq = dq + CONTROL_DT * ddq
             q = q + CONTROL_DT * dq
 
-        return self.leg(target, speed, lambda: (q, dq), apply)
+        end = self.leg(target, speed, lambda: (q, dq), apply)
+        self._safety.world.forget_plan()
+        return end
 
     def _is_at(self, q: Array, target: Array) -> bool:
         tip, wanted = (self._safety.world.tip(pose)[0] for pose in (q, target))
-        near = np.linalg.norm(tip - wanted) <= self._config.filter.margin
+        near = np.linalg.norm(tip - wanted) <= self._config.filter.kept_margin
         return bool(near and np.abs(q - target).max() <= _NEAR_ENOUGH)
 
     def _free_poses(self, rng: np.random.Generator) -> Iterator[Array]:
         task = self._config.task
         yield np.array(self._config.robot.home)
         for tip in rng.uniform(task.region_low, task.region_high, (10 * _DETOURS, 3)):
-            if (q := self._placer.place(tip, self._config.filter.margin)) is not None:
+            if (q := self._placer.place(tip, self._config.filter.kept_margin)) is not None:
                 yield q
 
     def _blocked(self, end: End) -> RobotError:
-        margin = self._config.filter.margin
+        margin = self._config.filter.kept_margin
         _, part, body = self._safety.world.clearance(end.q, 1.5 * margin)
         causes = [f"{body!r}, at the arm's {part}"] if body else []
         causes += [f"the task {name!r}" for name in end.blocked_by]

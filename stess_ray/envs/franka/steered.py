@@ -43,7 +43,11 @@ class SteeredFranka:
     def dq(self) -> Array:
         return self.franka.dq
 
-    def move_to(self, q: Array) -> list[Array]:
+    @property
+    def sensed(self) -> tuple[Array, Array]:
+        return self.q, self.dq
+
+    def move_to(self, q: Array, rng: np.random.Generator) -> list[Array]:
         franka, positions, self._coasting = self.franka, [], 0
         if not franka.enabled:
             franka.enable()
