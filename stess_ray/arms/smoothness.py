@@ -9,13 +9,14 @@ from stess_ray.jit import Record, jitable
 
 # A joint shakes while its acceleration swings from side to side at 10 Hz or more.
 SWING = 0.05  # of the acceleration limit, on each side
+_SWINGS = 3  # in a row; a short push and its end make fewer
 _HALF_PERIOD = round(0.05 / CONTROL_DT)
 
 SMOOTHNESS = np.dtype(
     [
         *((name, "f8", MAX_JOINTS) for name in ("swing", "dq", "ddq", "side")),
         ("age", "i8", MAX_JOINTS),  # ticks since the joint's acceleration changed sides
-        ("shakes", "u1", MAX_JOINTS),
+        ("swings", "i8", MAX_JOINTS),  # quick ones in a row
         # Since they were last cleared.
         ("jerk", "f8"),
         ("ticks", "i8"),
@@ -27,7 +28,7 @@ SMOOTHNESS = np.dtype(
 
 def start_smoothness(meter: Record, dq: Array) -> None:
     meter["dq"][: len(dq)] = dq
-    meter["ddq"] = meter["side"] = meter["shakes"] = 0
+    meter["ddq"] = meter["side"] = meter["swings"] = 0
     meter["age"] = _HALF_PERIOD + 1
 
 
@@ -40,10 +41,9 @@ def add_velocities(meter: Record, dq: Array) -> None:
         meter.dq[joint], meter.ddq[joint] = dq[joint], ddq
         meter.age[joint] += 1
         if abs(ddq) > meter.swing[joint] and ddq * meter.side[joint] <= 0:
-            meter.shakes[joint] = meter.age[joint] <= _HALF_PERIOD
-            # The first swing of all changes no sides.
-            meter.age[joint] = 0 if meter.side[joint] else _HALF_PERIOD + 1
+            meter.swings[joint] = meter.swings[joint] + 1 if meter.age[joint] <= _HALF_PERIOD else 0
+            meter.age[joint] = 0
             meter.side[joint] = ddq
-        any_shakes |= meter.shakes[joint] > 0 and meter.age[joint] <= _HALF_PERIOD
+        any_shakes |= meter.swings[joint] >= _SWINGS and meter.age[joint] <= _HALF_PERIOD
     meter.ticks += 1
     meter.shaking_ticks += any_shakes

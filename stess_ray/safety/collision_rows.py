@@ -7,7 +7,7 @@ from end to end. So the last few nearest points keep rows too, and hold both end
 import math
 
 from stess_ray.jit import Record, Records, jitable
-from stess_ray.robots.joint_space import clamp, dot_joints
+from stess_ray.robots.joint_space import dot_joints
 from stess_ray.robots.kinematics import point_motion
 from stess_ray.safety.proximity import (
     closing_speed,
@@ -16,7 +16,13 @@ from stess_ray.safety.proximity import (
     pose_between,
     top_speed,
 )
-from stess_ray.safety.rows import bow, finish_row, pd_acceleration, point_jacobian, prompt_gain
+from stess_ray.safety.rows import (
+    bow,
+    finish_row,
+    point_jacobian,
+    pull_for_room,
+    tick_rate,
+)
 from stess_ray.safety.state import MAX_COLLISION_ROWS, MAX_CONTACTS
 from stess_ray.safety.terms import SELF_COLLISION
 from stess_ray.safety.tracking import expected_approach
@@ -111,10 +117,8 @@ def _add_row(
     nearer, oncoming = expected_approach(body, normal, state.shortlist.now)
     rate, drift = _gap_motion(state, body, part, point, normal)
     motion = distance - margin - nearer, rate - oncoming, drift
-    # Within the margin, or short of room for its braking, the arm backs away promptly.
-    lacking = max(bow(state, drift) - _BOW_SHARE * margin, 0.0) - motion[0]
-    desired = pd_acceleration(term, (max(motion[0], 0.0), motion[1], drift))
-    desired += prompt_gain(term.gains) * clamp(lacking, 0.0, term.gains.cap)
+    room = motion[0] - max(bow(state, drift) - _BOW_SHARE * margin, 0.0)
+    desired = pull_for_room(term.gains, room) - term.gains.kd * tick_rate(motion)
     if desired - drift <= -_IRRELEVANT_ACCELERATION:
         return _IRRELEVANT_ACCELERATION
     point_jacobian(state, (body.link, part.link), point, normal)

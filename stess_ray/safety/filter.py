@@ -13,17 +13,16 @@ from stess_ray import hiqp
 from stess_ray.arrays import Array
 from stess_ray.clock import CONTROL_DT
 from stess_ray.config import Config, ConfigSource, load_config
-from stess_ray.config.chain import MAX_JOINTS, check_stack
+from stess_ray.config.chain import check_stack
 from stess_ray.config.schema import Filter
 from stess_ray.config.stack import Action, AnyTask, StackTask
 from stess_ray.robots import RobotModel
 from stess_ray.safety import terms, tick
 from stess_ray.safety.world import World
 
-_NO_SOLUTION = np.full(MAX_JOINTS, np.nan)
 _ELBOW_ROOM = 1e-5  # around frozen slacks, so that the last solve has an interior
 _MISSED_BEYOND = 1e-3
-_VIEWS = ("_rows", "_ddq", "_problem", "_describe")  # a copy makes its own
+_VIEWS = ("_rows", "_ddq", "_x", "_multipliers", "_problem", "_describe")  # a copy makes its own
 
 _STATUS = {
     tick.OK: "ok",
@@ -102,16 +101,13 @@ class SafetyFilter:
 
     def step(self, q: ArrayLike, dq: ArrayLike, action: ArrayLike | None = None) -> Command:
         """Filter one tick. Only a wrong shape raises; bad values brake the arm and say why."""
-        world, x = self.world, _NO_SOLUTION
-        count = self.prepare(q, dq, action, is_tick=True)
-        if count >= 0:
-            # If all higher levels can be met, they are plain constraints on the lowest one.
-            answer = self._solver.minimise(*self._problem(count)) or self._solve_conflict(count)
-            if answer:
-                x = answer[0]
-        outcome, concerned, blocking, body, part = tick.finish(
-            world.states, self._terms, world.bodies, world.pairs, x, count
-        )
+        world, action = self.world, self._idle_action if action is None else self.as_action(action)
+        arrays = world.states, self._terms, world.bodies, world.pairs
+        q, dq = world.as_joints(q), world.as_joints(dq)
+        outcome, concerned, blocking, body, part = tick.run(*arrays, q, dq, action, tick.BEGIN)
+        if outcome == tick.UNSOLVED:
+            self._solve(concerned)
+            outcome, concerned, blocking, body, part = tick.run(*arrays, q, dq, action, tick.RESUME)
         status, blocked_by = self._describe(outcome, concerned, blocking)
         if body >= 0:
             status += f" ({world.names[part]} and {world.names[body]})"
@@ -123,7 +119,8 @@ class SafetyFilter:
         """With the arm at rest, forget the past, so that what follows does not depend on it."""
         self._solver = hiqp.make_backend(self.config.filter.solver)
         self.world.forget_plan()
-        self._terms["floor"] = -np.inf
+        self._terms["floor"] = self._terms["required"] = -np.inf
+        self._multipliers[:] = 0
         self.world.forget_pairs()
         self.world.forget_tracking()
 
@@ -180,15 +177,11 @@ class SafetyFilter:
             if task.enabled and hasattr(task, "priority")
         }
 
-    def prepare(
-        self, q: ArrayLike, dq: ArrayLike, action: ArrayLike | None = None, is_tick: bool = False
-    ) -> int:
-        """Build a tick's rows in `world.state` without solving them."""
-        world, action = self.world, self._idle_action if action is None else self.as_action(action)
-        q, dq = world.as_joints(q), world.as_joints(dq)
-        return tick.prepare(
-            world.states, self._terms, world.bodies, world.pairs, q, dq, action, is_tick
-        )
+    def prepare(self, q: ArrayLike, dq: ArrayLike) -> None:
+        """Build the rows of any state in `world.state`. The plan stays as it is."""
+        world, q, dq = self.world, self.world.as_joints(q), self.world.as_joints(dq)
+        arrays = world.states, self._terms, world.bodies, world.pairs
+        tick.run(*arrays, q, dq, self._idle_action, tick.QUERY)
 
     def as_action(self, values: ArrayLike) -> Array:
         action = np.ascontiguousarray(values, np.float64)
@@ -199,6 +192,8 @@ class SafetyFilter:
     def _make_views(self) -> None:
         self._rows = self.world.state["rows"]
         self._ddq = self.world.state["following"]["ddq"][: self.model.joints]
+        solution = self.world.state["solution"]
+        self._x, self._multipliers = solution["x"][: self.model.joints], solution["multipliers"]
         self._problem = lru_cache(None)(self._problem_views)
         self._describe = lru_cache(4096)(self._put_in_words)
 
@@ -211,6 +206,12 @@ class SafetyFilter:
             self._rows["lower"][: joints + count],
             self._rows["upper"][: joints + count],
         )
+
+    def _solve(self, count: int) -> None:
+        # If all higher levels can be met, they are plain constraints on the lowest one.
+        answer = self._solver.minimise(*self._problem(count)) or self._solve_conflict(count)
+        x, multipliers = answer or (np.nan, ())
+        self._x[:], self._multipliers[: len(multipliers)] = x, multipliers
 
     def _solve_conflict(self, count: int) -> tuple[Array, Array] | None:
         """Solve the higher levels in order, freeze their slacks (2.10), and try again."""

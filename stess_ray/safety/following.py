@@ -1,7 +1,7 @@
 """Compares the measured joints with the plan, and draws the arm back to it.
 
-A measurement may be late by any time up to `filter.delay`, so it is held against the point of the
-plan's recent past that fits it best. Noise and delay therefore never enter the plan itself.
+A measurement may be late by any time up to `filter.delay`, so it is held against the plan's
+past, at the lag that fits. Noise and delay therefore never enter the plan itself.
 """
 
 import math
@@ -17,7 +17,9 @@ from stess_ray.scene.vectors import displacement
 
 JOINT_LEVER = 0.5  # m/rad; a joint's own error counts as at least this much
 _VELOCITY_TIME = 0.02  # s; weighs q' against q in the fit
-_LAG_SHOWS = 1e-6  # rad^2 that the plan must move in a tick, for a fit to tell the lag
+_NOISE, _EXACT = 2e-7, 1e-24  # rad^2 of a miss
+_CLEARLY = 5.0  # times better that a tick's own lag must fit, to be taken instead of the usual one
+_MEMORY = 0.998  # of the evidence for the usual lag, from tick to tick
 _SMOOTHING = 0.25, 0.15  # of a new residual, that enters the errors of q and of q'
 _KP, _KD = 225.0, 30.0  # of the correction; critically damped, and slow beside the delay
 _JUMP, _JUMP_TIME = 3.0, 0.05  # tolerances, and s, beyond which one measurement is believed
@@ -55,16 +57,16 @@ def _slot(following: Record, ticks_ago: int) -> int:
 
 
 @jitable
-def _fit_lag(following: Record, q: Array, dq: Array) -> tuple[float, bool]:
-    """In ticks, and whether the plan moved enough to tell it."""
-    least, lag, shows = math.inf, 0.0, False
+def _fit_lag(following: Record, q: Array, dq: Array) -> tuple[float, float, float]:
+    """The lag in ticks that fits best, its squared miss, and the squared motion of that tick."""
+    least, lag, motion = math.inf, 0.0, 0.0
     for ticks in range(following.most_lag):
-        newer, older = following.history[_slot(following, ticks)], following.history[_slot(following, ticks + 1)]
+        newer = following.history[_slot(following, ticks)]
+        older = following.history[_slot(following, ticks + 1)]
         miss, along, length = 0.0, 0.0, 1e-30
         for joint in range(len(q)):
-            off = q[joint] - following.error[0, joint] - newer[0, joint]
-            off_rate = (dq[joint] - following.error[1, joint] - newer[1, joint]) * _VELOCITY_TIME
-            back = older[0, joint] - newer[0, joint]
+            off, back = q[joint] - newer[0, joint], older[0, joint] - newer[0, joint]
+            off_rate = (dq[joint] - newer[1, joint]) * _VELOCITY_TIME
             back_rate = (older[1, joint] - newer[1, joint]) * _VELOCITY_TIME
             miss += off * off + off_rate * off_rate
             along += off * back + off_rate * back_rate
@@ -72,19 +74,24 @@ def _fit_lag(following: Record, q: Array, dq: Array) -> tuple[float, bool]:
         share = clamp(along / length, 0.0, 1.0)
         miss += share * (share * length - 2 * along)
         if miss < least:
-            least, lag, shows = miss, ticks + share, length > _LAG_SHOWS
-        if least < 1e-24:
+            least, lag, motion = miss, ticks + share, length
+        if least < _EXACT:
             break
-    return lag, shows
+    return lag, least, motion
 
 
 @jitable
-def _find_residual(following: Record, q: Array, dq: Array, lag: float) -> None:
-    newer, older, share = following.history[_slot(following, int(lag))], following.history[_slot(following, int(lag) + 1)], lag % 1
+def _find_residual(following: Record, q: Array, dq: Array, lag: float) -> float:
+    """Returns its square."""
+    newer, share = following.history[_slot(following, int(lag))], lag % 1
+    older, residual = following.history[_slot(following, int(lag) + 1)], following.residual
+    miss = 0.0
     for joint in range(len(q)):
         for order in range(2):
             planned = newer[order, joint] + share * (older[order, joint] - newer[order, joint])
-            following.residual[order, joint] = (dq[joint] if order else q[joint]) - planned
+            residual[order, joint] = (dq[joint] if order else q[joint]) - planned
+        miss += residual[0, joint] ** 2 + (residual[1, joint] * _VELOCITY_TIME) ** 2
+    return miss
 
 
 @jitable
@@ -108,7 +115,7 @@ def forget_error(state: Record) -> None:
 @jitable
 def forget_past(state: Record) -> None:
     plan, following = state.plan, state.following
-    following.lag = 0.0
+    following.lag = following.evidence = 0.0
     forget_error(state)
     for joint in range(state.chain.joints):
         for ticks in range(following.most_lag + 2):
@@ -136,8 +143,10 @@ def follow(state: Record, bodies: Records, q: Array, dq: Array) -> None:
     """Take in a measurement. If the arm has strayed, the plan moves to it and begins to stop."""
     following, stands = state.following, True
     error, residual, tolerance = following.error, following.residual, following.tolerance
-    lag, shows = _fit_lag(following, q, dq)
-    _find_residual(following, q, dq, lag)
+    # A fit in each tick would take part of every error for a lag, and so upset the correction.
+    lag, miss, motion = _fit_lag(following, q, dq)
+    if _find_residual(following, q, dq, following.lag) > _NOISE + _CLEARLY * miss:
+        _find_residual(following, q, dq, lag)
     for joint in range(len(q)):
         stands &= dq[joint] == 0
         following.offset[joint] = residual[0, joint] + _JUMP_TIME * residual[1, joint]
@@ -149,7 +158,8 @@ def follow(state: Record, bodies: Records, q: Array, dq: Array) -> None:
     jumped = _distance_off(state, bodies, following.offset, _JUMP * tolerance)
     strayed = jumped or _distance_off(state, bodies, error[0], tolerance)
     if not strayed:
-        following.lag = lag if shows else following.lag
+        following.evidence = _MEMORY * following.evidence + motion
+        following.lag += (lag - following.lag) * motion / (following.evidence + _NOISE)
         return
     if stands:
         start_plan(state, q, dq)

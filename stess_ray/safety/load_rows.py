@@ -15,8 +15,8 @@ from stess_ray.scene.vectors import cross, dot, load_pose, norm, row, times, tra
 # Shares of what the braking check allows.
 HOLDING_SHARE = 0.85  # for gravity alone
 _TORQUE_SHARE, _SPEED_SHARE = 0.95, 0.97
-_HEAVY, _FAST = 0.7, 0.4  # below these, no rows are needed
-_SPEED_GAIN = 20.0  # 1/s
+_HEAVY, _FAST = 0.7, 0.25  # below these, no rows are needed
+_SPEED_GAIN = 14.0  # 1/s
 _PRIORITY = -1
 
 

@@ -8,6 +8,8 @@ from stess_ray.safety.kinematics import joint_effect, joint_spin
 from stess_ray.scene.vectors import Vector, dot
 
 RECOVERING_BEYOND = 0.001  # m or rad
+_PROMPT_DAMPING = 0.75
+_BOW_LEAD = 1.5  # the arm needs time to make room, while its speed grows
 
 Motion = tuple[float, float, float]
 """e, e' = J q' and J' q'."""
@@ -55,15 +57,9 @@ def pd_acceleration(term: Record, motion: Motion) -> float:
 
 
 @jitable
-def prompt_gain(gains: Record) -> float:
-    """A kp with which an error goes about as fast as kd allows: at a damping ratio of 0.75."""
-    return max(gains.kp, 0.45 * gains.kd**2)
-
-
-@jitable
 def bow(state: Record, drift: float) -> float:
     """What an e >= 0 loses to the curve of its path, when the joints brake in a straight line."""
-    return max(-drift, 0.0) * state.rows.stopping_time**2 / 2
+    return _BOW_LEAD * max(-drift, 0.0) * state.rows.stopping_time**2 / 2
 
 
 @jitable
@@ -95,9 +91,17 @@ def finish_row(state: Record, term: Record, motion: Motion, desired: float) -> N
 
 
 @jitable
+def pull_for_room(gains: Record, room: float) -> float:
+    """-kp e for the room that is left after the bow, and promptly where none is."""
+    prompt = max(gains.kp, gains.kd**2 / (2 * _PROMPT_DAMPING) ** 2)
+    return -gains.kp * room if room > 0 else prompt * min(-room, gains.cap)
+
+
+@jitable
 def finish_pd_row(state: Record, term: Record, motion: Motion) -> None:
     desired = pd_acceleration(term, motion)
     if term.is_keep_out:  # a fast arm keeps the room that its braking needs
-        lacking = bow(state, term.side * motion[2]) - max(term.side * motion[0], 0.0)
-        desired += term.side * prompt_gain(term.gains) * max(lacking, 0.0)
+        room = max(term.side * motion[0], 0.0)
+        left = room - bow(state, term.side * motion[2])
+        desired += term.side * (pull_for_room(term.gains, left) + term.gains.kp * room)
     finish_row(state, term, motion, desired)

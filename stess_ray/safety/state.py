@@ -118,6 +118,18 @@ OBJECTIVE = record(hessian=_SQUARE, gradient=_PER_JOINT, idle=_PER_JOINT, null_s
 # The solver takes matrices without gaps between their rows.
 PACKED = record(hessian=("f8", MAX_JOINTS**2), jacobian=("f8", MAX_ROWS * MAX_JOINTS))
 
+# Written by warm_start.py, or else from the solver's answer.
+SOLUTION = record(
+    x=_PER_JOINT,
+    multipliers=("f8", MAX_JOINTS + MAX_ROWS),  # of the solver's last answer; above 0 at `upper`
+    binding=("i8", MAX_JOINTS),
+    rows=_SQUARE,
+    targets=_PER_JOINT,
+    inverse=_SQUARE,
+    effects=_SQUARE,
+    gram=_SQUARE,
+)
+
 # Written by braking.py, which explains it.
 BRAKING = record(
     start=_PER_JOINT,
@@ -144,7 +156,8 @@ PLAN = record(
 FOLLOWING = record(
     tolerance="f8",
     most_lag="i8",  # ticks
-    lag="f8",  # when it was last to be seen
+    lag="f8",  # the usual one
+    evidence="f8",  # for it
     newest="i8",
     history=("f8", (HISTORY, 2, MAX_JOINTS)),  # a ring of the plan's q and q'
     residual=("f8", (2, MAX_JOINTS)),  # the measured q and q', less the plan's of that time
@@ -156,7 +169,6 @@ FOLLOWING = record(
 
 # A command on trial, with the braking after it. Written by the parts of the braking check.
 TRIAL = record(
-    wanted=_PER_JOINT,  # by the hierarchy
     ddq=_PER_JOINT,
     dq=_PER_JOINT,
     braking=BRAKING,
@@ -195,6 +207,7 @@ STATE = record(
     shortlist=SHORTLIST,
     rows=ROWS,
     packed=PACKED,
+    solution=SOLUTION,
     search=SEARCH,
     point=BODY,  # without a size
 )

@@ -1,4 +1,4 @@
-"""The compiled halves of a control tick: before the solver, and after it."""
+"""The compiled control tick. It pauses only where it needs the solver."""
 
 import math
 
@@ -17,8 +17,12 @@ from stess_ray.safety.proximity import advance_obstacles, place_parts
 from stess_ray.safety.sweep import SAFE
 from stess_ray.safety.task_rows import add_task_rows
 from stess_ray.safety.terms import OBSTACLES, SELF_COLLISION
+from stess_ray.safety.warm_start import reuse_binding_rows
 
 OK, RECOVERING, RELAXED, BAD_ACTION, CANNOT_STOP, SOLVER_FAILED, BAD_STATE, STRAYED = range(8)
+UNSOLVED = -1
+QUERY, BEGIN, RESUME = range(3)
+"""To build the rows of any state, to begin a tick, and to go on with the solver's answer."""
 
 _ROW_TOLERANCE = 1e-3  # in e''
 _BLOCKED_BEYOND = 0.1  # m/s^2 of the action's acceleration that went missing
@@ -59,9 +63,9 @@ def _pack(padded: Array, rows: int, columns: int, packed: Array) -> None:
             packed[row * columns + column] = padded[row, column]
 
 
-@tick_kernel
-def prepare(
-    states: Records,
+@jitable
+def _prepare(
+    state: Record,
     terms: Records,
     bodies: Records,
     pairs: Records,
@@ -70,15 +74,14 @@ def prepare(
     action: Array,
     is_tick: bool,
 ) -> int:
-    """Build the problem. Returns its number of constraint rows, or minus the outcome if none."""
-    state = states[0]
+    """Build the problem. Returns `OK`, or why there is none."""
     rows, joints = state.rows, state.chain.joints
     rows.count = rows.constraints = rows.relaxed = rows.recovering = 0
     _read_action(state.action, action)
     rows.is_fleeing = False
     outcome = _read_joints(state, bodies, q, dq, is_tick)
     if outcome != OK:
-        return -outcome
+        return outcome
     update_links(state.chain, state.links)
     place_parts(state, bodies)
     bound_joints(state)
@@ -98,9 +101,7 @@ def prepare(
         if not is_equality or rows.priority[last] != terms[len(terms) - 1].priority:
             break
         rows.constraints = last
-    _pack(state.objective.hessian, joints, joints, state.packed.hessian)
-    _pack(rows.jacobian, rows.constraints, joints, state.packed.jacobian)
-    return rows.constraints
+    return OK
 
 
 @jitable
@@ -138,13 +139,11 @@ def _inspect_rows(state: Record, ddq: Array) -> tuple[int, bool, bool]:
 
 
 @jitable
-def _judge(
-    state: Record, terms: Records, bodies: Records, pairs: Records, x: Array
-) -> tuple[int, int, int]:
-    rows, wanted, finite = state.rows, state.trial.wanted, True
+def _judge(state: Record, terms: Records, bodies: Records, pairs: Records) -> tuple[int, int, int]:
+    rows, wanted, finite = state.rows, state.solution.x, True
     for joint in range(state.chain.joints):
-        finite &= math.isfinite(x[joint])
-        wanted[joint] = clamp(x[joint], rows.lower[joint], rows.upper[joint])
+        finite &= math.isfinite(wanted[joint])
+        wanted[joint] = clamp(wanted[joint], rows.lower[joint], rows.upper[joint])
     blocking, hold, is_confined = _inspect_rows(state, wanted)
     if not (finite and hold):
         return SOLVER_FAILED, rows.relaxed, rows.relaxed
@@ -162,20 +161,33 @@ def _judge(
 
 
 @tick_kernel
-def finish(
-    states: Records, terms: Records, bodies: Records, pairs: Records, x: Array, prepared: int
+def run(
+    states: Records,
+    terms: Records,
+    bodies: Records,
+    pairs: Records,
+    q: Array,
+    dq: Array,
+    action: Array,
+    phase: int,
 ) -> tuple[int, int, int, int, int]:
-    """Move the plan toward the solver's `x`, or brake. Then move the obstacles on by one tick.
+    """Move the plan toward the hierarchy's answer, or brake. Then move the obstacles on.
 
     Returns the outcome, the tasks it concerns, the tasks that changed the action, and the two
-    bodies that the arm could not have kept apart (or -1).
+    bodies that the arm could not have kept apart (or -1). With `UNSOLVED`, the second number is
+    that of the constraint rows.
     """
-    state = states[0]
-    culprit = state.trial.culprit
+    state, outcome, concerned, blocking = states[0], OK, 0, 0
+    rows, joints, culprit = state.rows, state.chain.joints, state.trial.culprit
+    if phase != RESUME:
+        outcome = _prepare(state, terms, bodies, pairs, q, dq, action, phase == BEGIN)
+        if phase == QUERY or (outcome == OK and not reuse_binding_rows(state)):
+            _pack(state.objective.hessian, joints, joints, state.packed.hessian)
+            _pack(rows.jacobian, rows.constraints, joints, state.packed.jacobian)
+            return UNSOLVED, rows.constraints, 0, -1, -1
     culprit[0] = culprit[1] = -1
-    outcome, concerned, blocking = -prepared, 0, 0
-    if prepared >= 0:
-        outcome, concerned, blocking = _judge(state, terms, bodies, pairs, x)
+    if outcome == OK:
+        outcome, concerned, blocking = _judge(state, terms, bodies, pairs)
     if outcome < CANNOT_STOP:
         accept_trial(state)
     else:
