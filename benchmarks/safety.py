@@ -2,7 +2,7 @@
 
 python benchmarks/safety.py rig
 python benchmarks/safety.py arms [--only NAME...]
-python benchmarks/safety.py clutter [--scene FILE X Y Z ...]
+python benchmarks/safety.py clutter [--plant imperfect|mujoco] [--scene FILE X Y Z ...]
 """
 
 import argparse
@@ -17,6 +17,9 @@ import numpy as np
 from stess_ray import load_config
 from stess_ray.arms.engine import bullet
 from stess_ray.arms.simulated import SimulatedArm
+from stess_ray.config.simulation import IMPERFECT
+from stess_ray.envs.arm import open_simulated
+from stess_ray.exchange import MotionTally
 from stess_ray.experiments.clutter import cluttered_config, with_clutter
 from stess_ray.experiments.random_arms import random_arm
 from stess_ray.experiments.verify import verify
@@ -43,18 +46,32 @@ ARMS = {
 CHAINS = [f"chain{FIRST_SEED + index}" for index in range(20)]
 
 
-def audit(label, config, steps, after_step=lambda info: None):
-    result = verify(config, steps, after_step=after_step)
-    uses = ", ".join(f"{kind} {use.max():.4f}" for kind, use in result.limit_uses.items())
-    print(
-        f"{label}: {result.steps} steps, {result.contacts} contacts, "
-        f"least clearance {result.closest.clearance * 1000:.2f} mm {result.closest.between}, "
-        f"limits used: {uses}, moved {result.travelled / result.commanded:.0%}",
-        *result.faults,
-        flush=True,
-    )
+def audit(label, config, steps, after_step=lambda info: None, open_arm=open_simulated):
+    result = verify(config, steps, after_step=after_step, open_arm=open_arm)
+    print(f"{label}: {in_words([result])}", *result.faults, flush=True)
     result.latencies.clear()
     return [result]
+
+
+def in_words(results):
+    uses, depths = Counter(), Counter()
+    for result in results:
+        shares = result.limit_uses | result.load_uses
+        uses |= {kind: np.max(share) for kind, share in shares.items()}
+        depths |= result.depths
+    moved = [result.travelled / result.commanded for result in results]
+    near = [result.closest_obstacle * 1000 for result in results]
+    motion = MotionTally().join(result.motion for result in results).figures()
+    return (
+        f"{sum(r.steps for r in results):,} steps, {sum(r.contacts for r in results)} contacts, "
+        f"least clearance {min(r.closest.clearance for r in results) * 1000:.2f} mm, "
+        f"to an obstacle {min(near):.2f} to {max(near):.2f} mm, "
+        f"limits used: {', '.join(f'{kind} {use:.4f}' for kind, use in uses.items())}, "
+        f"into a keep-out {max(depths.values(), default=0) * 1000:.2f} mm, "
+        f"jerk {max(r.jerk_quantile(0.999) for r in results):.0f} at p99.9 and "
+        f"{motion['jerk']:.0f} at most, shaking {motion['shaking']:.2%}, "
+        f"stuck {motion['stuck']:.0%}, moved {min(moved):.0%} to {max(moved):.0%}"
+    )
 
 
 def audit_rig(preset, speed, steps):
@@ -79,9 +96,14 @@ def audit_rig(preset, speed, steps):
     return result
 
 
-def audit_clutter(seed, steps):
+def audit_clutter(seed, steps, plant):
     speed, tool = (1.0, 0.5, 1.0, 0.25, 1.0, 0.75, 1.0)[seed % 7], ("hand", "rod")[seed % 5 > 2]
-    return audit(f"seed {seed}, {tool}, {speed} m/s", cluttered_config(seed, speed, tool), steps)
+    config, open_arm = cluttered_config(seed, speed, tool), open_simulated
+    if plant != "ideal":
+        config = load_config(config, IMPERFECT)
+    if plant == "mujoco":
+        from mujoco_arm import MujocoArm as open_arm
+    return audit(f"seed {seed}, {tool}, {speed} m/s", config, steps, open_arm=open_arm)
 
 
 def load_arm(name):
@@ -104,15 +126,8 @@ def audit_scene(arm, index, steps):
 def audit_arm(name, steps):
     arm, firsts = load_arm(name), enumerate(range(0, steps, SCENE_STEPS))
     results = [audit_scene(arm, index, min(SCENE_STEPS, steps - first)) for index, first in firsts]
-    uses = {kind: max(r.limit_uses[kind].max() for r in results) for kind in results[0].limit_uses}
-    moved = [result.travelled / result.commanded for result in results]
     print(
-        f"{name}, {len(arm.robot.home)} joints: {sum(r.steps for r in results):,} steps, "
-        f"{sum(r.contacts for r in results)} contacts, "
-        f"least clearance {min(r.closest.clearance for r in results) * 1000:.2f} mm, "
-        f"to an obstacle {min(r.closest_obstacle for r in results) * 1000:.2f} mm, "
-        f"limits used: {', '.join(f'{kind} {use:.4f}' for kind, use in uses.items())}, "
-        f"moved {min(moved):.0%} to {max(moved):.0%}",
+        f"{name}, {len(arm.robot.home)} joints: {in_words(results)}",
         *(f"scene {index}: {fault}" for index, r in enumerate(results) for fault in r.faults),
         flush=True,
     )
@@ -132,6 +147,8 @@ def main():
     parser.add_argument("--only", nargs="+", default=[*ARMS, *CHAINS], help="of the arms")
     parser.add_argument("--scenes", type=int, default=100)
     parser.add_argument("--scene", nargs=4, action="append", default=[], help="FILE X Y Z")
+    parser.add_argument("--seed", type=int, default=FIRST_SEED, help="of the first scene")
+    parser.add_argument("--plant", choices=["ideal", "imperfect", "mujoco"], default="ideal")
     parser.add_argument("--workers", type=int, default=2)
     options = parser.parse_args()
 
@@ -145,13 +162,13 @@ def main():
     else:
         steps = options.steps or SCENE_STEPS
         jobs = [(audit_file, file, offset, steps) for file, *offset in options.scene]
-        jobs += [(audit_clutter, FIRST_SEED + index, steps) for index in range(options.scenes)]
+        seeds = range(options.seed, options.seed + options.scenes)
+        jobs += [(audit_clutter, seed, steps, options.plant) for seed in seeds]
     with ProcessPoolExecutor(options.workers) as pool:
         results = [r for future in [pool.submit(*job) for job in jobs] for r in future.result()]
 
     print(
-        f"In all: {sum(r.steps for r in results):,} steps, "
-        f"{sum(r.contacts for r in results)} contacts, "
+        f"In all: {in_words(results)}, "
         f"{sum(len(r.faults) for r in results)} faults, {min(r.closest for r in results)}, "
         f"ticks by status {dict(sum((r.statuses for r in results), Counter()))}"
     )

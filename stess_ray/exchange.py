@@ -1,6 +1,8 @@
 """What actors, replay, learner and run folders pass to each other. Only arrays and numbers."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -9,6 +11,8 @@ from stess_ray.arrays import Array
 
 State = dict[str, Any]
 """What a part needs to go on where it was: arrays and JSON's types, nested at will."""
+
+MOTION_FIGURES = "jerk", "torque", "shaking", "stuck"
 
 
 class TrainingError(RuntimeError):
@@ -80,6 +84,42 @@ class WeightSource(Protocol):
 
 
 @dataclass
+class MotionTally:
+    """How smoothly an arm has moved. What no step has told is NaN."""
+
+    jerk: float = math.nan
+    torque: float = math.nan
+    """Both are peaks, and this one is a share of the limit."""
+    steps: int = 0
+    shaking: float = 0.0
+    stuck: float = 0.0
+    """Both are times, in steps."""
+
+    def add(self, info: Mapping[str, Any]) -> None:
+        """A step of an arm's environment."""
+        jerk, torque, shaking = (info.get(name, math.nan) for name in MOTION_FIGURES[:3])
+        self.join([MotionTally(jerk, torque, 1, shaking, info["stuck"])])
+
+    def join(self, others: Iterable[MotionTally]) -> Self:
+        for other in others:
+            self.jerk, self.torque = _peak(self.jerk, other.jerk), _peak(self.torque, other.torque)
+            self.steps += other.steps
+            self.shaking += other.shaking
+            self.stuck += other.stuck
+        return self
+
+    def figures(self) -> dict[str, float]:
+        """The times become shares."""
+        steps = self.steps or math.nan
+        values = self.jerk, self.torque, self.shaking / steps, self.stuck / steps
+        return dict(zip(MOTION_FIGURES, values, strict=True))
+
+
+def _peak(so_far: float, value: float) -> float:
+    return value if value > so_far or math.isnan(so_far) else so_far
+
+
+@dataclass
 class Episode:
     total_reward: float = 0.0
     steps: int = 0
@@ -88,6 +128,7 @@ class Episode:
     contacts: int = 0
     blocked_steps: int = 0
     clearance: float = np.inf
+    motion: MotionTally = field(default_factory=MotionTally)
 
 
 class Path(NamedTuple):
@@ -119,6 +160,9 @@ class Evaluation(NamedTuple):
             "steps_mean": float(np.mean(steps)),
             "success_rate": float(np.mean(successes)),
         }
+
+    def motion(self) -> dict[str, float]:
+        return MotionTally().join(episode.motion for episode in self.episodes).figures()
 
     @property
     def contacts(self) -> int:

@@ -17,5 +17,7 @@ def tally(episode: Episode, reward: SupportsFloat, info: dict[str, Any]) -> None
     episode.contacts += info.get("contacts", 0)
     episode.blocked_steps += bool(info.get("blocked_by"))
     episode.clearance = min(episode.clearance, info.get("clearance", episode.clearance))
+    if "stuck" in info and "executed_action" in info:
+        episode.motion.add(info)
     if "is_success" in info:
         episode.success = bool(info["is_success"])

@@ -20,6 +20,7 @@ from stess_ray.cli.common import (
     progress_bar,
 )
 from stess_ray.config import Config
+from stess_ray.config.simulation import IMPERFECT
 from stess_ray.robots import RobotModel
 
 if TYPE_CHECKING:
@@ -59,6 +60,9 @@ def verify(
     trace: Annotated[
         Path | None, typer.Option(help="A CSV file for the read-back joints of every tick.")
     ] = None,
+    imperfect: Annotated[
+        bool, typer.Option("--imperfect", help="Add delay, noise, friction and mass errors.")
+    ] = False,
 ) -> None:
     """Drive the arm with hostile actions and audit it on the meshes. Status 1 if it is unsafe."""
     if trace:
@@ -76,7 +80,7 @@ def verify(
         if trace:
             joints.append(info["q"])
 
-    with configuration(source, overrides) as config:
+    with configuration(source, [*IMPERFECT * imperfect, *(overrides or ())]) as config:
         result = verification.verify(config, steps, episode, after_step)
     bar.stop()
     if trace:
@@ -87,6 +91,7 @@ def verify(
     print_doubts(result.model, console)
     closest = result.closest
     replay = ["--episode", str(closest.episode), "--steps", str(closest.step + 1)]
+    replay += ["--imperfect"] * imperfect
     command = command_line("stess", "verify", source, *overrides or (), *replay)
     console.print(f"Replay the closest call: {command} --trace worst.csv")
     console.print(f"UNSAFE: {'; '.join(result.faults)}" if result.faults else "Passed.")
@@ -156,6 +161,7 @@ def _print_verification(result: Verification, config: Config) -> None:
         ["limit used", *(f"joint {joint}" for joint in range(1, result.model.joints + 1))],
         [[kind, *(f"{share:.1%}" for share in use)] for kind, use in result.limit_uses.items()],
     )
+    _print_motion(result)
     if config.task.control == "tip":
         far, asked = np.array([result.travelled, result.commanded]) * config.task.step_length
         console.print(f"The tip travelled {far:.1f} m of a commanded {asked:.1f} m.")
@@ -168,3 +174,19 @@ def _print_verification(result: Verification, config: Config) -> None:
     console.print(
         f"Filter latency: median {median:.0f} us, p99 {slow:.0f} us, worst {worst:.0f} us."
     )
+
+
+def _print_motion(result: Verification) -> None:
+    figures = result.motion.figures()
+    if uses := result.load_uses:
+        shares = ", ".join(f"{kind} {use:.1%}" for kind, use in uses.items())
+        console.print(f"Other limits used: {shares}.")
+    if result.depths:
+        depths = ", ".join(f"{name} {depth * 1000:.2f}" for name, depth in result.depths.items())
+        console.print(f"Deepest into a keep-out, in mm or mrad: {depths}.")
+    if result.motion.steps:
+        console.print(
+            f"Jerk: {result.jerk_quantile(0.999):.0f} rad/s³ at the 99.9th percentile, and at most "
+            f"{figures['jerk']:.0f}. Shaking for {figures['shaking']:.1%} of the time, and stuck "
+            f"for {figures['stuck']:.1%}."
+        )

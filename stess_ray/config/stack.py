@@ -1,6 +1,7 @@
 """The tasks of a STESS stack as users declare them. A lower `priority` outranks a higher one."""
 
 import math
+from collections.abc import Iterable
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -142,6 +143,10 @@ class JointPose(RankedTask):
     relation: Relation = "="
     max_error: Positive = 0.2
 
+    def targets(self) -> Iterable[tuple[int, float]]:
+        listed = self.positions
+        return listed.items() if isinstance(listed, dict) else enumerate(listed, start=1)
+
 
 class Action(Section):
     """The learned task (thesis 5.2): acceleration = kd (the action's velocity - velocity)."""
@@ -177,3 +182,12 @@ AnyTask = Annotated[
     | Posture,
     Field(discriminator="type"),
 ]
+
+
+def action_rank(stack: Iterable[AnyTask]) -> int:
+    """The action's priority, or without one the last level's. Inequalities above it are keep-outs."""
+    stack = list(stack)
+    ranks = [task.priority for task in stack if isinstance(task, RankedTask) and task.enabled]
+    return next(
+        (task.priority for task in stack if isinstance(task, Action)), max(ranks, default=0)
+    )

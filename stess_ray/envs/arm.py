@@ -30,6 +30,10 @@ from stess_ray.tasks.workspace import Workspace
 Info = dict[str, Any]
 
 
+def open_simulated(safety: SafetyFilter) -> Arm:
+    return SimulatedArm(safety.config)
+
+
 class ArmEnv(gymnasium.Env[Any, Array]):
     """An episode terminates on success or a contact, and is truncated after `task.max_steps`."""
 
@@ -39,7 +43,7 @@ class ArmEnv(gymnasium.Env[Any, Array]):
         overrides: Sequence[str] = (),
         trace: bool = False,
         goal_dict: bool = False,
-        open_arm: Callable[[SafetyFilter], Arm] = lambda safety: SimulatedArm(safety.config),
+        open_arm: Callable[[SafetyFilter], Arm] = open_simulated,
     ) -> None:
         self.config = load_config(config, overrides)
         self._class_loader = ClassLoader(self.config)

@@ -11,20 +11,24 @@ from typing import Any
 
 import numpy as np
 
+from stess_ray.arms import Arm
 from stess_ray.arrays import Array
-from stess_ray.clock import CONTROL_DT
 from stess_ray.config import Config, ConfigError
-from stess_ray.envs.arm import ArmEnv
+from stess_ray.envs.arm import ArmEnv, open_simulated
+from stess_ray.exchange import MotionTally
+from stess_ray.experiments import readback
 from stess_ray.experiments.hostile import HostilePolicy
 from stess_ray.robots import RobotModel, load_model
-from stess_ray.safety import Command
+from stess_ray.safety import Command, SafetyFilter
+from stess_ray.safety.filter import OFF_PLAN
 from stess_ray.tasks import Task
 from stess_ray.tasks.aimless import Aimless
 from stess_ray.tasks.workspace import Workspace
 
 EPISODE_STEPS = 250
 _LEAST_MOTION = 0.05  # of the commanded distance; an arm that stands still proves nothing
-_STANDING = 1e-9  # rad/s
+_DEEPEST = 0.001  # m or rad into a keep-out
+_JERK_BINS = 10_000  # of 1 rad/s^3 each
 
 
 @dataclass(order=True, frozen=True)
@@ -54,10 +58,16 @@ class Verification:
     latencies: deque[float] = field(default_factory=lambda: deque(maxlen=200_000))
     """Seconds in the filter, for the latest ticks."""
 
-    def __post_init__(self) -> None:
-        kinds = ("position", "velocity", "acceleration")
-        self.limit_uses = {kind: np.zeros(self.model.joints) for kind in kinds}
-        """Per joint, the largest share of a limit that was used. Above 1 is a violation."""
+    motion: MotionTally = field(default_factory=MotionTally)
+    strayed: int = 0
+    """Ticks in which the arm braked because it was off its plan."""
+    limit_uses: dict[str, Array] = field(default_factory=dict)
+    """Per joint, the largest share of a limit that was used. Above 1 is a violation."""
+    flange_uses: dict[str, float] = field(default_factory=dict)
+    depths: dict[str, float] = field(default_factory=dict)
+    """How far each keep-out was entered."""
+    jerks: Array = field(default_factory=lambda: np.zeros(_JERK_BINS + 1))
+    """Ticks, by the largest jerk of any joint, rounded up."""
 
     @property
     def faults(self) -> list[str]:
@@ -67,23 +77,36 @@ class Verification:
             faults += [
                 f"joint {j + 1} passed its {kind} limit" for j in np.flatnonzero(~(use <= 1))
             ]
+        faults += [
+            f"the {kind} passed its limit" for kind, use in self.load_uses.items() if use > 1
+        ]
+        faults += [f"{name} was passed" for name, depth in self.depths.items() if depth >= _DEEPEST]
+        if self.strayed:
+            faults.append("the arm strayed beyond filter.tracking_error")
         if self.travelled < _LEAST_MOTION * self.commanded:
             faults.append("the arm barely moved")
         return faults + [f"the {task} task is off" for task in self.unguarded]
 
-    def add_joints(self, positions: Array) -> None:
+    @property
+    def load_uses(self) -> dict[str, float]:
+        torque = self.motion.torque
+        return ({} if math.isnan(torque) else {"torque": torque}) | self.flange_uses
+
+    def jerk_quantile(self, share: float) -> float:
+        return float(np.searchsorted(self.jerks.cumsum(), share * self.jerks.sum()))
+
+    def add_joints(self, config: Config, positions: Array) -> None:
         """One episode's read-back positions, a row per tick, from rest."""
-        velocities = np.diff(positions, axis=0, prepend=positions[:1]) / CONTROL_DT
-        accelerations = np.diff(velocities, axis=0) / CONTROL_DT
-        chain, speeds = self.model.chain, np.abs(velocities)
-        lower, upper = (np.where(np.isinf(end), 0, end) for end in (chain.lower, chain.upper))
-        shares = (
-            (2 * positions - lower - upper) / (chain.upper - chain.lower),
-            speeds / np.maximum(self.model.speed_limits(positions, velocities), _STANDING),
-            accelerations / chain.max_acceleration,
-        )
-        for use, share in zip(self.limit_uses.values(), shares, strict=True):
-            np.maximum(use, np.abs(share).max(axis=0), out=use)
+        model, poses = self.model, self.model.link_poses(positions)
+        _keep_largest(self.limit_uses, readback.joint_shares(model, positions))
+        _keep_largest(self.flange_uses, readback.flange_shares(model, poses))
+        _keep_largest(self.depths, readback.keep_out_depths(config, model, positions, poses))
+        jerks = np.abs(readback.derivatives(positions)[2]).max(axis=1).round(3)
+        np.add.at(self.jerks, np.fmin(np.ceil(jerks), _JERK_BINS).astype(int), 1)
+
+
+def _keep_largest(kept: dict[str, Any], found: dict[str, Any]) -> None:
+    kept |= {name: np.maximum(kept.get(name, 0), value) for name, value in found.items()}
 
 
 class _AimlessEnv(ArmEnv):
@@ -100,6 +123,7 @@ def verify(
     steps: int,
     only_episode: int | None = None,
     after_step: Callable[[dict[str, Any]], None] = lambda info: None,
+    open_arm: Callable[[SafetyFilter], Arm] = open_simulated,
 ) -> Verification:
     """An episode depends only on the seed and its number, so `only_episode` replays it exactly."""
     if config.gymnasium:
@@ -110,7 +134,7 @@ def verify(
         Verification(load_model(config), unguarded),
         ArmEnv if config.task.is_own else _AimlessEnv,
     )
-    with closing(kind(config, trace=True)) as env:
+    with closing(kind(config, trace=True, open_arm=open_arm)) as env:
         env.safety.step(env.arm.q, env.arm.dq)  # loads the compiled code
         _time_filter(env, result)
         episode = only_episode or 0
@@ -129,6 +153,7 @@ def _time_filter(env: ArmEnv, result: Verification) -> None:
         began = time.perf_counter()
         command = filter_step(*arguments)
         result.latencies.append(time.perf_counter() - began)
+        result.strayed += command.status.startswith(OFF_PLAN)
         result.statuses[command.status.partition(":")[0]] += 1
         return command
 
@@ -170,5 +195,6 @@ def _run_episode(
             result.contacts += 1
             break  # the impact's jolt says nothing about the filter's limits
         positions.append(info["q"])
+        result.motion.add(info)
     if len(positions) > 1:
-        result.add_joints(np.vstack(positions))
+        result.add_joints(env.config, np.vstack(positions))

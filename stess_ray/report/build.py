@@ -9,6 +9,7 @@ from stess_ray.config import ConfigError
 from stess_ray.report.curves import TableRow, curve_figure
 from stess_ray.report.groups import Group, by_task, group_runs
 from stess_ray.report.maps import View
+from stess_ray.report.motion import has_motion, motion_figure, motion_rows
 from stess_ray.report.page import Page
 from stess_ray.report.statistics import interquartile_mean
 from stess_ray.runs.folder import RunFolder
@@ -49,11 +50,21 @@ def add_groups(page: Page, groups: Sequence[Group]) -> None:
         figure, rows = curve_figure(same_task)
         page.figure(f"task{number}-curves", figure, "Evaluations over training.")
         curves += rows
+        if arms := list(filter(has_motion, same_task)):
+            page.figure(f"task{number}-motion", motion_figure(arms), "The motion in training.")
         for index, group in enumerate(same_task, start=1):
             if not group.config.gymnasium and mapped < _MOST_GROUPS_WITH_MAPS:
                 _add_maps(page, f"task{number}-group{index}", group)
                 mapped += 1
     page.csv("curves", curves)
+
+    if motions := [row for group in filter(has_motion, groups) for row in motion_rows(group)]:
+        page.heading("Motion")
+        page.paragraph(
+            "The peak jerk is in rad/s³, and the peak torque is a share of the joint's limit. "
+            "Shaking and stuck are shares of the time."
+        )
+        page.table("motion", motions)
 
     page.heading("Every run")
     page.table("runs", [_run_row(group, run) for group in groups for run in group.runs])

@@ -1,7 +1,8 @@
 """Learning curves of the groups that share a task (thesis figures 22 to 28, 31 and 32)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import cycle, product
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -24,6 +25,12 @@ _LINES = list(product(["-", ":", "-."], SERIES))
 TableRow = dict[str, object]
 
 
+def styled(groups: Sequence[Group]) -> Iterator[tuple[Group, dict[str, Any]]]:
+    """Each with the colour and the dashes of its lines."""
+    for group, (dashes, colour) in zip(groups, cycle(_LINES)):
+        yield group, {"color": colour, "linestyle": dashes}
+
+
 def curve_figure(groups: Sequence[Group]) -> tuple[Figure, list[TableRow]]:
     """The figure, and the numbers behind it."""
     has_goal = np.isfinite(groups[0].runs[0].evaluations["success_rate"]).any()
@@ -35,11 +42,11 @@ def curve_figure(groups: Sequence[Group]) -> tuple[Figure, list[TableRow]]:
     plots = [("episode", column, "mean, min and max") for column in ranges]
     plots += [(along, "return_mean", "IQM, 95% interval") for along in ("env_steps", "wall_s")]
     for axes, (along, column, statistic) in zip(panels, plots, strict=False):
-        for group, (dashes, colour) in zip(groups, cycle(_LINES)):
+        for group, style in styled(groups):
             x, middle, low, high = _band(group, along, column)
             label = f"{as_text(group.name)} ({len(group.runs)} seed{'s' * (len(group.runs) > 1)})"
-            axes.plot(x, middle, color=colour, linestyle=dashes, label=label)
-            axes.fill_between(x, low, high, color=colour, alpha=0.15, linewidth=0)
+            axes.plot(x, middle, label=label, **style)
+            axes.fill_between(x, low, high, color=style["color"], alpha=0.15, linewidth=0)
             common = {"group": group.name, "figure": column, "statistic": statistic, "along": along}
             for numbers in zip(x, middle, low, high, strict=True):
                 rows.append(
@@ -80,10 +87,10 @@ def _draw_straight_line(axes: Axes, groups: Sequence[Group], column: str) -> Non
 
 
 def _draw_contacts(axes: Axes, groups: Sequence[Group]) -> None:
-    for group, (dashes, colour) in zip(groups, cycle(_LINES)):
+    for group, style in styled(groups):
         for run in group.runs:
             so_far = np.cumsum(run.episodes["contact"])
-            axes.plot(run.episodes["episode"], so_far, color=colour, linestyle=dashes, alpha=0.7)
+            axes.plot(run.episodes["episode"], so_far, alpha=0.7, **style)
     most = max(run.summary["training_contacts"] for group in groups for run in group.runs)
     axes.set(xlabel=_LABELS["episode"], ylabel="contacts so far", title="each seed, in training")
     axes.set_ylim(-0.05 * max(most, 1), 1.05 * max(most, 1))

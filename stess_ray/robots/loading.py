@@ -26,7 +26,7 @@ from stess_ray.robots.inertia import (
 from stess_ray.robots.model import Frame, Part, RobotModel
 from stess_ray.robots.solids import Solid, enclosing_points, place, swept
 
-_HOLDING_SHARE = 0.75  # of its torque limit, that a joint must be able to hold the arm at home with
+_HOLDING_SHARE = 0.65  # of its torque limit, that a joint must be able to hold the arm at home with
 
 
 def load_model(config: Config) -> RobotModel:

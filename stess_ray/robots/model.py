@@ -81,9 +81,10 @@ class RobotModel:
         return float(max(self._farthest(0, link, points) for link, points in ends))
 
     def link_poses(self, q: ArrayLike) -> Array:
-        """In the world, from link 0 on."""
-        poses = [self.base]
-        for mount, slides, position in zip(self.mounts, self.slides, np.asarray(q), strict=True):
+        """In the world, from link 0 on. For rows of joint positions, each link has as many."""
+        q = np.asarray(q)
+        poses = [np.broadcast_to(self.base, (*q.shape[:-1], 4, 4))]
+        for mount, slides, position in zip(self.mounts, self.slides, q.T, strict=True):
             poses.append(poses[-1] @ mount @ joint_motion(slides, position))
         return np.array(poses)
 

@@ -20,7 +20,7 @@ from stess_ray.arrays import Array
 from stess_ray.config import Config, ConfigError, dump_config
 from stess_ray.config.documents import read_text
 from stess_ray.config.loading import load_stored_config
-from stess_ray.exchange import State
+from stess_ray.exchange import MOTION_FIGURES, State
 from stess_ray.runs.checkpoints import Checkpoint, LaterFormat, require_known_format
 from stess_ray.runs.files import write_atomically
 from stess_ray.runs.migrations import upgrade_config
@@ -38,6 +38,7 @@ EVALUATION_COLUMNS = (
 EPISODE_COLUMNS = (
     *("episode", "env_steps", "wall_s", "actor"),
     *("return", "steps", "success", "contact", "intervened", "clearance"),
+    *MOTION_FIGURES,
 )
 
 

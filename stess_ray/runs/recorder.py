@@ -131,7 +131,8 @@ class Recorder:
         self._last_evaluated = [at.env_steps, weights.version]
         self.audited(evaluation.episodes)
         self._evaluations.append([*at, *figures.values()])
-        self._board.scalars("eval", figures, at.env_steps)
+        self.summary.motion = without_nan(motion := evaluation.motion())
+        self._board.scalars("eval", figures | motion, at.env_steps)
 
         checkpoint = self.keep(weights, at.episode, evaluation)
         if self._beats_the_best(checkpoint, final):
@@ -219,6 +220,7 @@ class Recorder:
             "contact": int(episode.contacts > 0),
             "intervened": episode.blocked_steps / episode.steps,
             "clearance": episode.clearance,
+            **episode.motion.figures(),
         }
         success = math.nan if episode.success is None else episode.success
         self._recent.append([success, episode.total_reward])

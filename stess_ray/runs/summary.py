@@ -26,6 +26,8 @@ class Summary:
     least_clearance: float | None = None
     wall_s: float = 0.0
     final: dict[str, float | None] | None = None
+    motion: dict[str, float | None] | None = None
+    """Jerk, torque, shaking and time stuck, in that evaluation."""
     best: dict[str, Any] | None = None
     """The best evaluation, with its `episode`."""
     recent: dict[str, float | None] | None = None

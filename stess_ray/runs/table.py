@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from stess_ray.exchange import MOTION_FIGURES
 from stess_ray.runs.files import keep_damaged, write_atomically
 
 _log = logging.getLogger(__name__)
@@ -24,9 +25,11 @@ def read_rows(path: Path, columns: Sequence[str]) -> tuple[list[Row], bool]:
         return [], False
     lines = [(n, line) for n, line in enumerate(text.split("\n"), start=1) if line.strip(" \t,")]
     header = _cells(lines[0][1]) if lines else []
-    has_header = set(header) >= set(columns)
-    names = header if has_header else list(columns)
-    places = [names.index(column) for column in columns]
+    # Tables from before format 5 end without the columns of the motion.
+    older = [column for column in columns if column not in MOTION_FIGURES]
+    has_header = set(header) >= set(older)
+    names = header if has_header else older if len(header) == len(older) else list(columns)
+    places = [names.index(column) if column in names else -1 for column in columns]
 
     rows, damaged = [], [] if lines else [1]
     for number, line in lines[has_header:]:
@@ -54,7 +57,8 @@ def _cells(line: str) -> list[str]:
 def _row(cells: list[str], places: list[int], width: int) -> Row | None:
     """Every table begins with the episode, the steps and the time, which are never missing."""
     try:
-        row = [float(cells[place] or "nan") for place in places] if len(cells) == width else None
+        padded = [*cells, ""]  # for the place -1
+        row = [float(padded[place] or "nan") for place in places] if len(cells) == width else None
     except ValueError:
         return None
     return row if row and math.isfinite(sum(row[:3])) else None

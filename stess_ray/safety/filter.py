@@ -24,6 +24,7 @@ _ELBOW_ROOM = 1e-5  # around frozen slacks, so that the last solve has an interi
 _MISSED_BEYOND = 1e-3
 _VIEWS = ("_rows", "_ddq", "_x", "_multipliers", "_problem", "_describe")  # a copy makes its own
 
+OFF_PLAN = "braking: the arm is off its plan"
 _STATUS = {
     tick.OK: "ok",
     tick.RECOVERING: "recovering: back within {tasks}",
@@ -32,7 +33,7 @@ _STATUS = {
     tick.CANNOT_STOP: "braking: the command leaves no room to stop for {tasks}",
     tick.SOLVER_FAILED: "braking: the solver failed on {tasks}",
     tick.BAD_STATE: "braking: the joint state is not finite, or far beyond joint_limits",
-    tick.STRAYED: "braking: the arm is off its plan, beyond filter.tracking_error",
+    tick.STRAYED: f"{OFF_PLAN}, beyond filter.tracking_error",
 }
 
 

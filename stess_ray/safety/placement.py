@@ -73,7 +73,8 @@ class Placer:
         posture = np.array(postures[0] if postures else self._home)
         terms = self._terms(tip, self.constraints())
         violation, *_ = self._improve(settled, terms, clearance, posture, _PULLS)
-        return settled if violation < TOLERANCE else found
+        is_good = violation < TOLERANCE and not self._safety.world.overloaded_joint(settled)
+        return settled if is_good else found
 
     def broken_tasks(self, q: ArrayLike) -> list[str]:
         """The tasks that do not hold with the arm at `q`."""
@@ -118,7 +119,7 @@ class Placer:
         least, in_the_way = math.inf, ""
         for q in seeds:
             violation, body, _ = self._improve(q, terms, clearance, q, 0)
-            if violation < TOLERANCE:
+            if violation < TOLERANCE and not self._safety.world.overloaded_joint(q):
                 return _Attempt(q, "")
             if body >= 0 and violation < least:
                 least, in_the_way = violation, self._safety.world.names[body]

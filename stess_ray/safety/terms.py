@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from stess_ray.arrays import Array
-from stess_ray.clock import CONTROL_DT
+from stess_ray.clock import CONTROL_DT, SERVO_CYCLE
 from stess_ray.config import stack as tasks
 from stess_ray.config.chain import MAX_JOINTS
 from stess_ray.config.schema import Filter
@@ -43,7 +43,6 @@ TERM = record(
     floor="f8",
 )
 
-_SERVO_CYCLE = 0.001  # s, within which an arm is taken to go from one acceleration to the next
 _PLAN_SHARE, _COMMAND_SHARE = 0.95, 0.995  # of the jerk, without and with the correction
 _LEAST_SINE = 0.01
 _FLANGE_SHARE = 0.99
@@ -91,7 +90,7 @@ def _install_limits(
     stack["max_acceleration"][joints] = (
         min(task.acceleration_share, effort) * chain.max_acceleration
     )
-    change = np.minimum(task.max_jerk * CONTROL_DT, chain.max_jerk * _SERVO_CYCLE)
+    change = np.minimum(task.max_jerk * CONTROL_DT, chain.max_jerk * SERVO_CYCLE)
     stack["max_command_change"][joints] = _COMMAND_SHARE * change
     stack["max_change"][joints] = min(_PLAN_SHARE, effort) * change
     loads[:], loads[joints] = np.inf, min(task.torque_share, effort) * robot.max_torque
@@ -102,12 +101,8 @@ def _install_limits(
 def mark_keep_outs(
     terms: Array, declared: Iterable[tasks.AnyTask], robot: RobotModel, allowance: float
 ) -> None:
-    """The inequalities above the action, or without one above the last level, join the guarantee.
-
-    Each moves out by the allowance for the arm's tracking error.
-    """
-    ranks = [task.priority for task in declared if isinstance(task, tasks.Action)]
-    last = min(ranks) if ranks else terms["priority"].max(initial=0)
+    """They join the guarantee, and move out by the allowance for the arm's tracking error."""
+    last = tasks.action_rank(declared)
     for term in terms:
         kind, link, value = term["kind"], term["link"], term["value"]
         if not term["side"] or term["priority"] >= last or kind in (OBSTACLES, SELF_COLLISION):
@@ -169,10 +164,8 @@ def _expand(task: tasks.AnyTask, robot: RobotModel) -> Iterator[Fields]:
         case tasks.Orientation():
             yield from _orientation(task, robot)
         case tasks.JointPose():
-            listed = task.positions
-            targets = listed.items() if isinstance(listed, dict) else enumerate(listed, start=1)
             side = _SIDES[task.relation]
-            for joint, target in targets:
+            for joint, target in task.targets():
                 yield {"kind": JOINT, "link": joint - 1, "value": target, "side": side}
 
 

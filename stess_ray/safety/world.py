@@ -15,6 +15,7 @@ from stess_ray.config.robot import Attachment
 from stess_ray.config.shapes import MAX_OBSTACLES, Obstacle
 from stess_ray.robots import build_model, load_model
 from stess_ray.robots.state import ArmState
+from stess_ray.safety.load_rows import HOLDING_SHARE
 from stess_ray.safety.model import install_robot
 from stess_ray.safety.queries import inverse_dynamics, near_pairs, tip_motion
 from stess_ray.safety.state import PAIR, PLAN, STATE
@@ -86,6 +87,12 @@ class World:
         torques = np.empty(self.model.joints)
         inverse_dynamics(self.states, *map(self.as_joints, (q, dq, ddq)), torques)
         return torques
+
+    def overloaded_joint(self, q: ArrayLike) -> int | None:
+        """The first that gravity leaves too little torque to move with, counted from 1."""
+        torques = np.abs(self.torques(q, self.at_rest, self.at_rest))
+        most = HOLDING_SHARE * self.state["stack"]["max_load"][: len(torques)]
+        return next((int(joint) + 1 for joint in np.flatnonzero(torques > most)), None)
 
     def clearance(self, q: ArrayLike, horizon: float = 0.1) -> Clearance:
         """The least distance from the collision shapes to a body or each other, up to `horizon`."""

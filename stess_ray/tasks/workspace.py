@@ -85,6 +85,7 @@ class Workspace:
             raise ConfigError(f"task.type: its start is beyond the limits of joint {joint + 1}")
         for _, part, body in self._safety.world.pairs_within(q, self._margin / 4):
             raise ConfigError(f"task.type: at its start, the arm's {part} would touch {body!r}")
+        self._require_holdable("task.type", q)
 
     @staticmethod
     def as_point(name: str, wanted: ArrayLike) -> Array:
@@ -93,12 +94,22 @@ class Workspace:
             raise ConfigError(f"{name} should be three finite numbers, not {wanted!r}")
         return point
 
+    def _require_holdable(self, key: str, q: Array) -> None:
+        if joint := self._safety.world.overloaded_joint(q):
+            needed = abs(self.model.holding_torques(q)[joint - 1])
+            raise ConfigError(
+                f"{key}: at the start, gravity takes {needed:.3g} of the "
+                f"{self.model.max_torque[joint - 1]:g} N m of joint {joint}, which leaves too "
+                "little to move with; check the masses, in kg, and robot.max_torque"
+            )
+
     def _home(self) -> Array:
         """`robot.home`, or a pose near it if it breaks a task."""
         home = np.array(self._safety.config.robot.home)
         if not (broken := self._placer.broken_tasks(home)):
             if overlaps := self._overlaps():
                 raise ConfigError(f"task.start: the arm cannot start there.{overlaps}")
+            self._require_holdable("task.start", home)
             return home
         if (q := self._roomiest(None)) is None:
             raise ConfigError(

@@ -9,7 +9,7 @@ from stess_ray.arms.franka.faults import RobotError
 from stess_ray.arrays import Array
 from stess_ray.clock import CONTROL_DT
 from stess_ray.config import stack as tasks
-from stess_ray.envs.franka.rules import action_priority, with_limits
+from stess_ray.envs.franka.rules import with_limits
 from stess_ray.safety import SafetyFilter
 from stess_ray.safety.placement import Placer
 
@@ -64,7 +64,7 @@ class Homing:
     ) -> End:
         """Drive at up to `speed` rad/s until the arm arrives or gets no nearer."""
         safety, stack = self._safety, self._config.filter.tasks
-        last = action_priority(self._config)
+        last = tasks.action_rank(stack.values())
         kept = {name: task for name, task in stack.items() if getattr(task, "priority", 0) < last}
         pull = tasks.JointPose(
             priority=last, positions=tuple(target), kp=_KP, kd=_KD, max_error=speed * _KD / _KP

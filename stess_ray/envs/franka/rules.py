@@ -27,17 +27,13 @@ def require_safe(config: Config) -> None:
     for kind in ("obstacles", "self_collision", "action"):
         if not any(task.type == kind for task in stack.values()):
             raise ConfigError(f"filter.tasks: the real arm needs a task of type {kind}; add one")
-    last = action_priority(config)
+    last = tasks.action_rank(stack.values())
     for name, task in stack.items():
         if not task.enabled and getattr(task, "priority", math.inf) < last:
             raise ConfigError(
                 f"filter.tasks.{name}.enabled: on the real arm, every task that outranks the "
                 "action must be on; set it to true"
             )
-
-
-def action_priority(config: Config) -> int:
-    return next(t.priority for t in config.filter.tasks.values() if isinstance(t, tasks.Action))
 
 
 def confirmation(config: Config) -> str:
