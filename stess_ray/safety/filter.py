@@ -76,7 +76,7 @@ class SafetyFilter:
         state, self.action_scale = self.world.state, _action_scale(config, self.model)
         self._idle_action = np.zeros(len(self.action_scale))
         state["following"]["tolerance"] = config.filter.tolerance
-        state["following"]["most_lag"] = math.ceil(round(config.filter.delay / CONTROL_DT, 6))
+        state["observer"]["most_lag"] = math.ceil(round(config.filter.delay / CONTROL_DT, 6))
         state["action"]["size"] = len(self.action_scale)
         state["action"]["scale"][: len(self.action_scale)] = self.action_scale
         self._make_views()

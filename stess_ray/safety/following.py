@@ -1,28 +1,29 @@
-"""Compares the measured joints with the plan, and draws the arm back to it.
+"""Holds the arm to the plan: it corrects small errors, and stops an arm that has strayed.
 
-A measurement may be late by any time up to `filter.delay`, so it is held against the plan's
-past, at the lag that fits. Noise and delay therefore never enter the plan itself.
+Noise and delay reach only the correction, and never the plan.
 """
 
-import math
-
 from stess_ray.arrays import Array
-from stess_ray.clock import CONTROL_DT
 from stess_ray.jit import Record, Records, jitable
 from stess_ray.robots.joint_space import clamp
 from stess_ray.robots.kinematics import part_pose, place_links
 from stess_ray.safety.braking import plan_braking
-from stess_ray.safety.state import HISTORY
+from stess_ray.safety.observer import (
+    CORRECTION,
+    POSITION,
+    VELOCITY,
+    move_past,
+    observe,
+    restart,
+    slot,
+)
 from stess_ray.scene.vectors import displacement
 
 JOINT_LEVER = 0.5  # m/rad; a joint's own error counts as at least this much
-_VELOCITY_TIME = 0.02  # s; weighs q' against q in the fit
-_NOISE, _EXACT = 2e-7, 1e-24  # rad^2 of a miss
-_CLEARLY = 5.0  # times better that a tick's own lag must fit, to be taken instead of the usual one
-_MEMORY = 0.998  # of the evidence for the usual lag, from tick to tick
-_SMOOTHING = 0.25, 0.15  # of a new residual, that enters the errors of q and of q'
-_KP, _KD = 225.0, 30.0  # of the correction; critically damped, and slow beside the delay
-_JUMP, _JUMP_TIME = 3.0, 0.05  # tolerances, and s, beyond which one measurement is believed
+_SMOOTHING = 0.25  # of a new measurement, that enters the tracking error
+_JUMP, _JUMP_TIME = 3.0, 0.02  # tolerances, and s of velocity, beyond which one is believed alone
+_AT_REST = 0.04  # rad/s that sensors may read on an arm that stands
+_KP, _KD = 144.0, 24.0  # of the correction
 _COMMAND_SHARE = 0.99  # of the acceleration limit
 
 
@@ -52,135 +53,74 @@ def _distance_off(state: Record, bodies: Records, offset: Array, enough: float) 
 
 
 @jitable
-def _slot(following: Record, ticks_ago: int) -> int:
-    return (following.newest - ticks_ago) % HISTORY
-
-
-@jitable
-def _fit_lag(following: Record, q: Array, dq: Array) -> tuple[float, float, float]:
-    """The lag in ticks that fits best, its squared miss, and the squared motion of that tick."""
-    least, lag, motion = math.inf, 0.0, 0.0
-    for ticks in range(following.most_lag):
-        newer = following.history[_slot(following, ticks)]
-        older = following.history[_slot(following, ticks + 1)]
-        miss, along, length = 0.0, 0.0, 1e-30
-        for joint in range(len(q)):
-            off, back = q[joint] - newer[0, joint], older[0, joint] - newer[0, joint]
-            off_rate = (dq[joint] - newer[1, joint]) * _VELOCITY_TIME
-            back_rate = (older[1, joint] - newer[1, joint]) * _VELOCITY_TIME
-            miss += off * off + off_rate * off_rate
-            along += off * back + off_rate * back_rate
-            length += back * back + back_rate * back_rate
-        share = clamp(along / length, 0.0, 1.0)
-        miss += share * (share * length - 2 * along)
-        if miss < least:
-            least, lag, motion = miss, ticks + share, length
-        if least < _EXACT:
-            break
-    return lag, least, motion
-
-
-@jitable
-def _find_residual(following: Record, q: Array, dq: Array, lag: float) -> float:
-    """Returns its square."""
-    newer, share = following.history[_slot(following, int(lag))], lag % 1
-    older, residual = following.history[_slot(following, int(lag) + 1)], following.residual
-    miss = 0.0
-    for joint in range(len(q)):
-        for order in range(2):
-            planned = newer[order, joint] + share * (older[order, joint] - newer[order, joint])
-            residual[order, joint] = (dq[joint] if order else q[joint]) - planned
-        miss += residual[0, joint] ** 2 + (residual[1, joint] * _VELOCITY_TIME) ** 2
-    return miss
-
-
-@jitable
 def start_plan(state: Record, q: Array, dq: Array) -> None:
     """Without acceleration, and without a past."""
-    plan, following = state.plan, state.following
+    plan, moves = state.plan, False
     for joint in range(len(q)):
-        plan.q[joint], plan.dq[joint] = q[joint], dq[joint]
-        plan.ddq[joint] = plan.backlog[joint] = following.ddq[joint] = 0.0
+        moves |= abs(dq[joint]) > _AT_REST
+    for joint in range(len(q)):
+        plan.q[joint], plan.dq[joint] = q[joint], dq[joint] if moves else 0.0
+        plan.ddq[joint] = plan.backlog[joint] = 0.0
     plan.is_started, plan.is_stopping = True, False
     forget_past(state)
     plan_braking(state, plan.braking, plan.dq, plan.ddq, 1.0)
 
 
 @jitable
-def forget_error(state: Record) -> None:
-    for joint in range(state.chain.joints):
-        state.following.error[0, joint] = state.following.error[1, joint] = 0.0
-
-
-@jitable
 def forget_past(state: Record) -> None:
+    """Take the arm to be on the plan."""
     plan, following = state.plan, state.following
-    following.lag = following.evidence = 0.0
-    forget_error(state)
+    restart(state.observer, plan.q, plan.dq, state.chain.joints)
     for joint in range(state.chain.joints):
-        for ticks in range(following.most_lag + 2):
-            past = following.history[_slot(following, ticks)]
-            past[0, joint], past[1, joint] = plan.q[joint], plan.dq[joint]
+        following.error[joint], following.ddq[joint] = 0.0, plan.ddq[joint]
 
 
 @jitable
 def _move_plan(state: Record, by: Array) -> None:
     plan, following = state.plan, state.following
     for joint in range(state.chain.joints):
-        for ticks in range(following.most_lag + 2):
-            past = following.history[_slot(following, ticks)]
-            past[0, joint] += by[0, joint]
-            past[1, joint] += by[1, joint]
-        plan.q[joint] += by[0, joint]
-        plan.dq[joint] += by[1, joint]
-        plan.ddq[joint] = following.ddq[joint]
-    forget_error(state)
+        plan.q[joint] += by[POSITION, joint]
+        plan.dq[joint] += by[VELOCITY, joint]
+        plan.ddq[joint], following.error[joint] = following.ddq[joint], 0.0
+    move_past(state.observer, by, state.chain.joints)
     plan_braking(state, plan.braking, plan.dq, plan.ddq, 1.0)
 
 
 @jitable
 def follow(state: Record, bodies: Records, q: Array, dq: Array) -> None:
     """Take in a measurement. If the arm has strayed, the plan moves to it and begins to stop."""
-    following, stands = state.following, True
-    error, residual, tolerance = following.error, following.residual, following.tolerance
-    # A fit in each tick would take part of every error for a lag, and so upset the correction.
-    lag, miss, motion = _fit_lag(following, q, dq)
-    if _find_residual(following, q, dq, following.lag) > _NOISE + _CLEARLY * miss:
-        _find_residual(following, q, dq, lag)
+    following, observer, stands = state.following, state.observer, True
+    observe(observer, q, dq)
     for joint in range(len(q)):
+        off, off_rate = observer.residual[POSITION, joint], observer.residual[VELOCITY, joint]
+        following.error[joint] += _SMOOTHING * (off - following.error[joint])
+        following.offset[joint] = off + _JUMP_TIME * off_rate
         stands &= dq[joint] == 0
-        following.offset[joint] = residual[0, joint] + _JUMP_TIME * residual[1, joint]
-        for order in range(2):
-            error[order, joint] += _SMOOTHING[order] * (
-                residual[order, joint] - error[order, joint]
-            )
 
-    jumped = _distance_off(state, bodies, following.offset, _JUMP * tolerance)
-    strayed = jumped or _distance_off(state, bodies, error[0], tolerance)
-    if not strayed:
-        following.evidence = _MEMORY * following.evidence + motion
-        following.lag += (lag - following.lag) * motion / (following.evidence + _NOISE)
-        return
-    if stands:
-        start_plan(state, q, dq)
-    else:
-        _find_residual(following, q, dq, following.lag)
-        _move_plan(state, residual if jumped else error)
-    state.plan.is_stopping, following.strayed = True, strayed
+    jumped = _distance_off(state, bodies, following.offset, _JUMP * following.tolerance)
+    strayed = jumped or _distance_off(state, bodies, following.error, following.tolerance)
+    if strayed:
+        if stands:
+            start_plan(state, q, dq)
+        else:
+            _move_plan(state, observer.residual if jumped else observer.error)
+        state.plan.is_stopping, following.strayed = True, strayed
 
 
 @jitable
-def command_tick(state: Record) -> None:
+def command_tick(state: Record, is_measured: bool) -> None:
     """The plan has moved on by a tick. Add to its acceleration as much correction as fits."""
-    plan, following, error = state.plan, state.following, state.following.error
-    following.newest += 1
-    now = following.history[_slot(following, 0)]
+    plan, following, observer = state.plan, state.following, state.observer
+    observer.newest += 1
+    now, error = observer.history[slot(observer, 0)], observer.error
     for joint in range(state.chain.joints):
-        now[0, joint], now[1, joint] = plan.q[joint], plan.dq[joint]
         ddq, last = plan.ddq[joint], following.ddq[joint]
         # A braking that was proved before the limits were lowered is not cut down to them.
         change = max(state.stack.max_command_change[joint], abs(ddq - plan.last_ddq[joint]))
         limit = max(_COMMAND_SHARE * state.model.max_acceleration[joint], abs(ddq))
-        corrected = ddq - _KP * error[0, joint] - _KD * error[1, joint]
+        corrected = ddq - is_measured * (
+            _KP * error[POSITION, joint] + _KD * error[VELOCITY, joint]
+        )
         following.ddq[joint] = clamp(clamp(corrected, last - change, last + change), -limit, limit)
-        error[1, joint] += CONTROL_DT * (following.ddq[joint] - ddq)
+        now[POSITION, joint], now[VELOCITY, joint] = plan.q[joint], plan.dq[joint]
+        now[CORRECTION, joint] = following.ddq[joint] - ddq

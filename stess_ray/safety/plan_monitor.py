@@ -71,8 +71,6 @@ def _coast(states: Records, ticks: int) -> None:
     for _ in range(min(ticks, last_tick(state.plan.braking))):
         brake(state.plan, state.chain.joints)
     forget_past(state)
-    for joint in range(state.chain.joints):
-        state.following.ddq[joint] = state.plan.ddq[joint]
 
 
 @kernel

@@ -152,16 +152,28 @@ PLAN = record(
     braking=BRAKING,
 )
 
-# How the arm follows the plan. Written by following.py.
+# Written by observer.py.
+OBSERVER = record(
+    most_lag="i8",  # ticks
+    newest="i8",
+    history=("f8", (HISTORY, 3, MAX_JOINTS)),  # a ring of the plan's q and q', and the correction
+    # One filter for each lag.
+    errors=("f8", (HISTORY, MAX_JOINTS)),
+    rates=("f8", (HISTORY, MAX_JOINTS)),
+    misses=("f8", (HISTORY, MAX_JOINTS)),
+    squares=("f8", HISTORY),  # sums over the past, of its misses
+    products=("f8", HISTORY),  # and of those times the next one's
+    lag="i8",
+    fraction="f8",  # of one more tick
+    # Of q and of q'.
+    residual=("f8", (2, MAX_JOINTS)),
+    error=("f8", (2, MAX_JOINTS)),
+)
+
+# Written by following.py.
 FOLLOWING = record(
     tolerance="f8",
-    most_lag="i8",  # ticks
-    lag="f8",  # the usual one
-    evidence="f8",  # for it
-    newest="i8",
-    history=("f8", (HISTORY, 2, MAX_JOINTS)),  # a ring of the plan's q and q'
-    residual=("f8", (2, MAX_JOINTS)),  # the measured q and q', less the plan's of that time
-    error=("f8", (2, MAX_JOINTS)),  # the same without the noise
+    error=_PER_JOINT,  # measured, and smoothed
     offset=_PER_JOINT,
     strayed="f8",  # m, when the arm last did
     ddq=_PER_JOINT,  # the command: the plan's, and the correction
@@ -199,6 +211,7 @@ STATE = record(
     stack=STACK,
     action=ACTION,
     plan=PLAN,
+    observer=OBSERVER,
     following=FOLLOWING,
     trial=TRIAL,
     loads=LOADS,

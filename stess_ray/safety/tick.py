@@ -8,7 +8,7 @@ from stess_ray.robots.joint_space import clamp, dot_joints
 from stess_ray.robots.kinematics import update_links
 from stess_ray.safety.braking_check import task_against_braking
 from stess_ray.safety.collision_rows import add_collision_rows
-from stess_ray.safety.following import command_tick, follow, forget_error, start_plan
+from stess_ray.safety.following import command_tick, follow, start_plan
 from stess_ray.safety.limits import bound_joints
 from stess_ray.safety.load_rows import add_load_rows
 from stess_ray.safety.objective import build_objective
@@ -192,8 +192,6 @@ def run(
         accept_trial(state)
     else:
         brake(state.plan, state.chain.joints)
-    if outcome == BAD_STATE:
-        forget_error(state)
-    command_tick(state)
+    command_tick(state, outcome != BAD_STATE)
     advance_obstacles(state.shortlist, state.model.parts, bodies)
     return outcome, concerned, blocking, culprit[0], culprit[1]
