@@ -128,7 +128,7 @@ class Episode:
     contacts: int = 0
     blocked_steps: int = 0
     clearance: float = np.inf
-    motion: MotionTally = field(default_factory=MotionTally)
+    motion: MotionTally = field(default_factory=MotionTally, compare=False)
 
 
 class Path(NamedTuple):

@@ -33,6 +33,7 @@ NORMAL, DISTANCE = 7, 8  # in PyBullet's contact points
 
 _PRECISION = 1e-5  # m; without any, an arm that leans on something would be measured in each tick
 _SKIN = 0.12  # m around a link in which obstacles are listed
+_PADDING = 0.003  # m around a part, for the margin that PyBullet adds
 _RANGE = 0.3  # m up to which a pair is measured
 _MANY_TRACKS = 256
 
@@ -41,7 +42,6 @@ class ClearanceMeter:
     """Links are numbered as in PyBullet, where each part is one."""
 
     def __init__(self, client: int, arm: LoadedArm, model: RobotModel) -> None:
-        """The arm must stand with all joints at zero."""
         self._client, self._robot, parts = client, arm.body, model.parts
         self._joints = arm.joints
         self._chains, self._poses = np.zeros(1, CHAIN), np.zeros(POSES)
@@ -55,13 +55,13 @@ class ClearanceMeter:
             for near, far in pairs
         ]
         self._views, self._first_tracks = np.zeros(len(pairs), VIEW), np.zeros(len(pairs), TRACK)
-        frames = model.link_poses(np.zeros(model.joints))
         for view, (near, far) in zip(self._views, pairs, strict=True):
             view["among_obstacles"], view["link"] = near is None, parts[far].link
             view["seen_from"] = 0 if near is None else parts[near].link
-            low, high = np.array(bullet.getAABB(arm.body, arm.links[far], client))
-            box = np.linalg.solve(frames[parts[far].link], pose_at((low + high) / 2))
-            view["local"], view["half_size"] = as_rows(box), (high - low) / 2
+            points = parts[far].enclosing_points()
+            low, high = points.min(axis=0) - _PADDING, points.max(axis=0) + _PADDING
+            view["local"], view["half_size"] = as_rows(pose_at((low + high) / 2)), (high - low) / 2
+            view["inside"] = points.mean(axis=0), parts[near or 0].enclosing_points().mean(axis=0)
             view["radius"] = np.linalg.norm(high - low) / 2
         self._first_tracks["view_index"] = range(len(pairs))
         self._first_tracks["is_unlisted"] = self._views["among_obstacles"]

@@ -13,11 +13,10 @@ from stess_ray.robots.inertia import Inertia
 
 class Flaws:
     def __init__(self, settings: Simulation, joints: int, rng: np.random.Generator) -> None:
-        self._rng, self.friction = rng, rng.uniform(*settings.friction)
-        self._lag = rng.uniform(*settings.delay) / CONTROL_DT
-        spans = settings.position_noise, settings.velocity_noise
-        self._noise = np.array([[rng.uniform(*span)] for span in spans])
-        self._mass_factors = 1 + rng.uniform(*settings.mass_error) * rng.uniform(-1, 1, joints)
+        drawn = {name: rng.uniform(low, high) for name, (low, high) in settings}
+        self._rng, self.friction, self._lag = rng, drawn["friction"], drawn["delay"] / CONTROL_DT
+        self._noise = np.array([[drawn["position_noise"]], [drawn["velocity_noise"]]])
+        self._mass_factors = 1 + drawn["mass_error"] * rng.uniform(-1, 1, joints)
         self._states = deque[Array](maxlen=int(self._lag) + 2)
 
     def inertias(self, model: RobotModel) -> list[Inertia]:

@@ -19,9 +19,12 @@ from stess_ray.scene.vectors import (
     dot,
     load_pose,
     relative,
+    row,
     store,
     store_pose,
     sub,
+    times,
+    transform,
     unrotate,
     vector,
 )
@@ -41,6 +44,7 @@ VIEW = np.dtype(
         ("local", "f8", (4, 3)),  # the box, in its link's frame
         ("half_size", "f8", 3),
         ("radius", "f8"),
+        ("inside", "f8", (2, 3)),  # a point of the part, and one of the other, on their links
         ("pose", "f8", (4, 3)),  # at the latest tick
         ("travel", "f8"),  # no point of the box has covered more
     ],
@@ -153,7 +157,11 @@ def add_measurement(
     track = tracks[index]
     view = views[track.view_index]
     measured = _box_pose(view, poses[tick])
-    slab = unrotate(load_pose(poses[tick, view.seen_from]), normal), gap, other_gap
+    frame, link = load_pose(poses[tick, view.seen_from]), load_pose(poses[tick, view.link])
+    apart = sub(transform(link, row(view.inside, 0)), transform(frame, row(view.inside, 1)))
+    if not view.among_obstacles and dot(normal, apart) < 0:
+        normal = times(normal, -1.0)  # within one body, PyBullet may give it either way round
+    slab = unrotate(frame, normal), gap, other_gap
     track.bounds[tick], track.lowest = gap, math.inf
     for other in range(ticks):
         if other != tick and track.bounds[other] < HORIZON:

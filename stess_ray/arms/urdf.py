@@ -23,11 +23,6 @@ from stess_ray.robots.solids import Primitive, surface_points
 
 BASE = -1
 
-# PyBullet's reader drops moments that it doubts, so `set_inertias` gives them afterwards.
-_INERTIAL = (
-    '<inertial>{origin}<mass value="{mass}"/>'
-    '<inertia ixx="{mass}" iyy="{mass}" izz="{mass}" ixy="0" ixz="0" iyz="0"/></inertial>'
-)
 _WEIGHTLESS = 1e-14
 _WHITE, _LINK, _TOOL = "1 1 1 1", "0.6 0.68 0.78 1", "0.35 0.35 0.4 1"
 
@@ -59,6 +54,12 @@ def set_inertias(arm: LoadedArm, inertias: Sequence[Inertia], client: int) -> No
         bullet.changeDynamics(arm.body, link, localInertiaDiagonal=moments, physicsClientId=client)
 
 
+def _inertial(frame: Array, mass: float) -> str:
+    """PyBullet's reader drops moments that it doubts, so `set_inertias` gives them afterwards."""
+    moments = f'ixx="{mass}" iyy="{mass}" izz="{mass}" ixy="0" ixz="0" iyz="0"'
+    return f'<inertial>{_origin(frame)}<mass value="{mass}"/><inertia {moments}/></inertial>'
+
+
 def _principal_frame(inertia: Inertia) -> Array:
     axes = np.linalg.eigh(inertia.tensor)[1]
     return pose_at(inertia.centre, axes * np.sign(np.linalg.det(axes)))
@@ -79,10 +80,9 @@ def _load(
                 joints.append(_joint("fixed", f"link{part.link}", home, np.eye(4)))
             contents[home] = "".join(shapes(model, part, Path(folder)))
             homes.append(home)
-        inertials = dict.fromkeys(contents, _INERTIAL.format(origin="", mass=_WEIGHTLESS))
+        inertials = dict.fromkeys(contents, _inertial(np.eye(4), _WEIGHTLESS))
         for index, inertia in enumerate(model.inertias, start=1):
-            origin = _origin(_principal_frame(inertia))
-            inertials[f"link{index}"] = _INERTIAL.format(origin=origin, mass=1)
+            inertials[f"link{index}"] = _inertial(_principal_frame(inertia), 1)
         links = [f'<link name="{n}">{inertials[n]}{contents[n]}</link>' for n in contents]
         path = Path(folder, "arm.urdf")
         path.write_text(f'<robot name="arm">{"".join(links + joints)}</robot>', encoding="utf-8")

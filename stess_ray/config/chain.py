@@ -90,6 +90,7 @@ def find_chain(robot: Robot, source: Source | None) -> Chain:
         return float(given)
 
     max_acceleration = limit("max_acceleration", shipped.max_acceleration)
+    efforts = [joint.max_torque for joint in joints]
     makers_jerk = [_JERK_PER_ACCELERATION * one for one in shipped.max_acceleration or ()]
     lower, upper = np.array([joint.bounds or (-np.inf, np.inf) for joint in joints]).T
     return Chain(
@@ -101,8 +102,10 @@ def find_chain(robot: Robot, source: Source | None) -> Chain:
         limit("max_jerk", makers_jerk)
         if robot.max_jerk
         else _JERK_PER_ACCELERATION * max_acceleration,
-        limit("max_torque", [joint.max_torque for joint in joints]),
-        *map(tip_limit, ("max_speed", "max_spin")),
+        # A URDF's effort is often a placeholder, so a user may replace it.
+        limit("max_torque", None if source and robot.max_torque else efforts),
+        tip_limit("max_speed"),
+        tip_limit("max_spin"),
         tuple(shipped_description(catalog().tools[robot.tool].urdf).links if robot.tool else ()),
     )
 

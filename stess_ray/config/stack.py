@@ -185,7 +185,7 @@ AnyTask = Annotated[
 
 
 def action_rank(stack: Iterable[AnyTask]) -> int:
-    """The action's priority, or without one the last level's. Inequalities above it are keep-outs."""
+    """The action's priority, or else the last level's. Inequalities above it are keep-outs."""
     stack = list(stack)
     ranks = [task.priority for task in stack if isinstance(task, RankedTask) and task.enabled]
     return next(

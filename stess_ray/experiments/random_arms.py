@@ -13,6 +13,7 @@ from stess_ray.safety import SafetyFilter
 
 _LENGTH = 1.1  # m of all links together, on average
 _BASE_HEIGHT = 0.55  # m above the table
+_DENSITY = 10.0  # kg/m, at which the longer arms run short of torque
 _ROOM_AT_HOME = 0.01  # m
 
 
@@ -84,7 +85,13 @@ def _link(rng: np.random.Generator, number: int, end: Array, folder: Path) -> st
         f"<collision>{_origin(end / 2, along)}<geometry>{shape}</geometry></collision>"
         for shape in shapes
     )
-    return f'<link name="l{number}">{"".join(collisions)}</link>'
+    mass = _DENSITY * length
+    across, about = mass * (length**2 / 12 + radius**2 / 4), mass * radius**2 / 2
+    inertial = (
+        f'<inertial>{_origin(end / 2, along)}<mass value="{mass}"/>'
+        f'<inertia ixx="{across}" iyy="{across}" izz="{about}" ixy="0" ixz="0" iyz="0"/></inertial>'
+    )
+    return f'<link name="l{number}">{inertial}{"".join(collisions)}</link>'
 
 
 def _direction(rng: np.random.Generator) -> Array:

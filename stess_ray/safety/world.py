@@ -85,7 +85,8 @@ class World:
     def torques(self, q: ArrayLike, dq: ArrayLike, ddq: ArrayLike) -> Array:
         """That the joints need for this motion, gravity included."""
         torques = np.empty(self.model.joints)
-        inverse_dynamics(self.states, *map(self.as_joints, (q, dq, ddq)), torques)
+        q, dq, ddq = map(self.as_joints, (q, dq, ddq))
+        inverse_dynamics(self.states, q, dq, ddq, torques)
         return torques
 
     def overloaded_joint(self, q: ArrayLike) -> int | None:
@@ -182,7 +183,7 @@ class World:
         self.state["following"]["ddq"] = 0
 
     def forget_pairs(self) -> None:
-        """Drop the floors, the contacts, and the axes, which change the last digits of distances."""
+        """Drop the floors, the contacts, and the axes, which change distances in the last digit."""
         _forget(self.pairs)
 
     def forget_tracking(self) -> None:

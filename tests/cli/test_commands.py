@@ -136,7 +136,7 @@ def test_sweep_resumes_and_report_keeps_names_as_text(tmp_path):
     assert stess("report", out).returncode == 0
     page = (out / "report/index.html").read_text()
     assert "<b>" not in page and "=&lt;b&gt;" in page
-    assert page.count('src="data:') == page.count("src=") == 5
+    assert page.count('src="data:') == page.count("src=") == 6
     with (out / "report/groups.csv").open() as file:
         rows = [(row["group"], row["seeds"]) for row in csv.DictReader(file)]
     assert rows == [("'=<b>$x^$", "2"), ("learner.hidden=[4,4]", "2")]

@@ -71,7 +71,7 @@ BALL = "extends: free\nscene:\n  obstacles:\n    - {shape: sphere, position: [0,
     ("text", "message"),
     [
         ("extends: free\ntask:\n  max_sped: 1", r"line 3: task.max_sped: unknown key.*'max_speed'"),
-        ("extends: free\nmax_speed: 1", r"line 2: max_speed: .*belongs under task"),
+        ("extends: free\nmax_speed: 1", r"line 2: max_speed: .*belongs under robot or task"),
         ("extends: free\ntask.max_speed: 1", r"line 2: .*write max_speed under task:"),
         ("extends: free\ntask:\n\xa0 max_speed: 1", r"line 3: .*invisible character"),
         ("extends:\xa0free\nseed: 1", r"line 2: .*before it 'extends:\\xa0free'"),

@@ -60,7 +60,7 @@ def corners(config):
 def test_a_few_keys_make_a_filter(cell):
     safety = SafetyFilter(cell())
     assert safety.world.tip([0, 0, 0])[0] == pytest.approx([0.8, 0, 0.4])
-    assert safety.step([0, 0, 0], [0, 0, 0], [1, 0, -1]).ddq == pytest.approx([7.6, 0, -7.6], 1e-3)
+    assert safety.step([0, 0, 0], [0, 0, 0], [1, 0, -1]).ddq == pytest.approx([1.9, 0, -1.9], 1e-3)
     assert safety.config.robot.tool is None
 
 
@@ -197,14 +197,46 @@ def test_only_the_shapes_that_meet_at_a_joint_are_left_unguarded(cell):
     assert 1 < q[0] < 1.25 and command.blocked_by == ("self_collision",)
 
 
+def with_masses(urdf=URDF, inertial='<origin xyz="0.15 0 0"/><mass value="0.5"/>'):
+    return urdf.replace("<collision>", f"<inertial>{inertial}</inertial><collision>")
+
+
+def test_torque_limits_need_masses_and_efforts_that_can_be_believed(cell):
+    def limits(*arguments):
+        model = load_model(cell(*arguments))
+        return model.max_torque.tolist(), " ".join(doubts(model))
+
+    assert limits(with_masses()) == ([9, 9, 9], "")
+    assert limits(URDF) == ([np.inf] * 3, "The URDF has no <inertial>, so torques are not limited.")
+    placeholders = with_masses().replace('effort="9"', 'effort="1"')
+    assert limits(placeholders)[0] == [1, np.inf, np.inf] and "j2, j3" in limits(placeholders)[1]
+    assert limits(placeholders, "robot.max_torque=20") == ([20] * 3, "")
+    with pytest.raises(ConfigError, match=r"robot\.max_torque: has no effect"):
+        limits(URDF, "robot.max_torque=5")
+
+
+@pytest.mark.parametrize(
+    "inertial",
+    [
+        '<mass value="-1"/>',
+        '<mass value="0,5"/>',
+        '<mass value="nan"/>',
+        '<mass value="1"/><inertia ixx="nan"/>',
+    ],
+)
+def test_a_mass_that_is_no_mass_is_refused_by_name(cell, inertial):
+    with pytest.raises(ConfigError, match="the link 'l1'"):
+        cell(with_masses(inertial=inertial))
+
+
 def test_doubts(cell):
-    assert not list(doubts(load_model(cell())))
+    URDF = with_masses()
     (bare,) = doubts(load_model(cell(URDF.replace(BAR % MESH, ""))))
     assert "l2 is 0.30 m long and has no <collision>" in bare
     assert "radians" in next(doubts(load_model(cell(URDF.replace('"2.5"', '"120"')))))
     assert "base_yaw is 90" in next(doubts(load_model(cell(URDF, "robot.base_yaw=90"))))
     sliding = URDF.replace("revolute", "prismatic", 1).replace('"2.5"', '"400"', 1)
-    assert "in metres" in list(doubts(load_model(cell(sliding))))[-1]
+    assert "in metres" in " ".join(doubts(load_model(cell(sliding))))
 
 
 def test_a_preset_keeps_only_what_is_not_about_its_arm(cell, tmp_path):

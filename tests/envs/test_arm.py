@@ -32,11 +32,11 @@ def test_a_step_reports_the_joints_and_the_tip_that_they_give(make_env):
     observation, reward, _, _, info = env.step([-1, 0])
     assert len(info["q"]) * env.control_dt == pytest.approx(0.11)
     assert StockPanda(env.config).tips(info["q"])[-1] == pytest.approx(info["tip"], abs=1e-6)
-    assert observation == pytest.approx([0.0045, 0.19, -0.05, 0, -0.3, -0.13], abs=5e-4)
-    assert reward == pytest.approx(-np.hypot(0.3045, 0.32), abs=5e-4)
+    assert observation == pytest.approx([0.0055, 0.19, -0.05, 0, -0.3, -0.13], abs=5e-4)
+    assert reward == pytest.approx(-np.hypot(0.3055, 0.32), abs=5e-4)
 
 
-@pytest.mark.parametrize(("kind", "first_reward"), [("shaped", -0.0245), ("sparse", -1)])
+@pytest.mark.parametrize(("kind", "first_reward"), [("shaped", -0.0255), ("sparse", -1)])
 def test_rewards_and_the_goal(make_env, kind, first_reward):
     env = make_env("free", f"task.reward={kind}", goal_dict=True)
     env.reset(options={"start": [0, 0, 0.77], "goal": [-0.03, 0, 0.77]})
@@ -82,7 +82,7 @@ def test_feasible_actions_predict_what_the_filter_blocks(make_env):
     for _ in range(60):
         env.reset(options={"start": [-0.25, 0.044, 0.77]})
         (normals, room), action = env.feasible_actions(), rng.uniform(-1, 1, 2)
-        was_blocked = np.abs(env.step(action)[-1]["executed_action"] - action).max() > 0.1
+        was_blocked = np.abs(env.step(action)[0][2:4] / 0.05 - action).max() > 0.1
         agreed += was_blocked == (normals @ action > room).any()
         blocked += was_blocked
     assert agreed >= 54 and 15 < blocked < 45

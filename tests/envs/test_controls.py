@@ -33,7 +33,7 @@ def test_joints_move_at_a_share_of_their_limits(make_env):
     env = make_env("reach3d", *FREE, "task.control=joints", trace=True)
     for action in np.random.default_rng(0).uniform(-0.3, 0.3, (5, 7)):
         env.reset(seed=0)
-        observation, *_, info = [env.step(action) for _ in range(2)][-1]
+        observation, *_, info = [env.step(action) for _ in range(3)][-1]
         speeds = np.diff(info["q"], axis=0) / panda.CONTROL_DT
         assert speeds / panda.MAX_VELOCITY == pytest.approx(np.tile(action, (21, 1)), abs=1e-3)
         assert info["executed_action"] == pytest.approx(action, abs=1e-3)

@@ -33,20 +33,30 @@ def test_cylinders_is_learned_without_contact_and_recorded(tmp_path, make_env):
     assert run.evaluations["episode"].tolist() == list(range(9))
     assert run.evaluations["steps_mean"][0] == 300 and run.evaluations["steps_mean"][-1] < 100
 
+    assert 100 < run.episodes["jerk"].min() <= run.episodes["jerk"].max() <= 400
+    assert 0.2 < summary["motion"]["torque"] < 0.9 and summary["motion"]["shaking"] == 0
+
     tags = EventAccumulator(str(run.tensorboard)).Reload().Tags()
     assert set(tags["scalars"]) >= {
         *("eval/return_mean", "eval/steps_mean", "eval/success_rate", "learner/loss", "learner/q"),
         *("train/intervened", "train/clearance", "speed/policy_lag"),
+        *(
+            f"{group}/{name}"
+            for group in ("train", "eval")
+            for name in ("jerk", "torque", "shaking", "stuck")
+        ),
         *("speed/steps_per_second", "speed/updates_per_second"),
     }
     assert set(tags["images"]) == {"maps/value", "maps/path"}
 
-    env, policy, rewards, over = make_env(run.config_file), load_policy(run.path), [], False
+    env, policy, rewards, over = make_env(run.config_file), load_policy(run.path, "last"), [], False
     observation, _ = env.reset(seed=0)
     while not over:
         observation, reward, over, _, _ = env.step(policy(observation))
         rewards.append(reward)
-    figures = json.loads(stess("eval", run.path, "--episodes", 1, "--json").stdout)
+    figures = json.loads(
+        stess("eval", run.path, "--episodes", 1, "--policy", "last", "--json").stdout
+    )
     assert sum(rewards) == pytest.approx(figures["return_mean"])
     assert sum(rewards) == pytest.approx(run.evaluations["return_mean"][-1])
 

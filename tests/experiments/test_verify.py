@@ -1,15 +1,17 @@
 """Short, seeded versions of benchmarks/safety.py."""
 
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from stess_ray import load_config
+from stess_ray.config.simulation import IMPERFECT
 from stess_ray.envs.arm import ArmEnv
 from stess_ray.experiments.clutter import cluttered_config
 from stess_ray.experiments.verify import verify
-from stess_ray.safety import SafetyFilter, tick
+from stess_ray.safety import SafetyFilter
 
 # Gains that brake far too late, so that only the braking check stands in the way.
 RECKLESS = [f"filter.tasks.{task}.kp=20000" for task in ("obstacles", "self_collision")]
@@ -48,28 +50,77 @@ def test_the_braking_check_alone_prevents_contact(seed):
 
 
 def test_a_planted_fault_in_the_braking_check_is_caught(monkeypatch):
-    finish = tick.finish
+    reset = SafetyFilter.reset
 
-    def finish_without_bodies(states, bodies, *rest):
-        return finish(states, bodies[: states[0]["model"]["parts"]], *rest)
+    def reset_without_the_check(safety):
+        reset(safety)
+        safety.world.state["stack"]["obstacles_task"] = -1
 
-    monkeypatch.setattr(tick, "finish", finish_without_bodies)
+    monkeypatch.setattr(SafetyFilter, "reset", reset_without_the_check)
     assert verify(load_config(cluttered_config(0, 1.0, "rod"), RECKLESS), 500).contacts > 0
 
 
 @pytest.mark.parametrize(
-    ("field", "fault"), [("max_velocity", "velocity limit"), ("max_acceleration", "acceleration")]
+    ("field", "fault"),
+    [
+        ("max_velocity", "velocity limit"),
+        ("max_acceleration", "acceleration limit"),
+        ("max_change", "jerk limit"),
+        ("max_load", "the torque passed"),
+        ("max_load", "the flange spin passed"),
+    ],
 )
 def test_a_planted_fault_in_the_limits_is_caught(monkeypatch, field, fault):
     reset = SafetyFilter.reset
 
     def reset_with_wider_limits(safety):
         reset(safety)
-        safety.world.state["stack"][field] = 30
+        safety.world.state["stack"][field] = 1000
 
     monkeypatch.setattr(SafetyFilter, "reset", reset_with_wider_limits)
-    faults = verify(load_config("reach3d", ["task.max_speed=1"]), 300).faults
-    assert any(fault in text for text in faults)
+    weak = [
+        "task.control=joints",
+        "filter.tasks.vertical=null",
+        "robot.max_torque=[87,55,87,87,12,12,12]",
+    ]
+    assert any(fault in text for text in verify(load_config("reach3d", weak), 250).faults)
+
+
+def test_a_wall_that_is_left_out_of_the_braking_check_is_caught(monkeypatch):
+    monkeypatch.setattr("stess_ray.safety.terms.mark_keep_outs", lambda *_: None)
+    late = ["scene.obstacles=[]", "filter.tasks.walls.kp=20000"]
+    assert "walls was passed" in verify(load_config("reach3d", late), 100).faults
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_clutter_on_the_imperfect_arm(seed):
+    result = verify(load_config(cluttered_config(seed, 1.0), IMPERFECT), 500)
+    assert result.faults == [] and 0.003 < result.closest_obstacle < 0.015
+    assert result.jerk_quantile(0.999) <= 400 and result.motion.figures()["shaking"] < 0.01
+
+
+@pytest.mark.parametrize(
+    "planted",
+    ["simulation.delay=0.06", "filter.tracking_error=0.0005", "simulation.position_noise=0.005"],
+)
+def test_flaws_beyond_the_stated_tolerance_are_caught(planted):
+    faults = verify(load_config("reach3d", [*IMPERFECT, planted]), 300).faults
+    assert "the arm strayed beyond filter.tracking_error" in faults
+
+
+@pytest.mark.parametrize("is_blind", [False, True])
+def test_mujoco_as_the_plant_and_the_judge(monkeypatch, is_blind):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
+    from mujoco_arm import MujocoArm
+
+    def open_arm(safety):
+        if is_blind:
+            safety.world.bodies["radius"][:10] = -0.01
+        return MujocoArm(safety)
+
+    result = verify(load_config(cluttered_config(0, 1.0), IMPERFECT), 250, open_arm=open_arm)
+    assert (result.contacts > 0) == bool(result.faults) == is_blind
+    assert result.closest_obstacle < 0.015
 
 
 def test_planted_thin_collision_shapes_are_caught(monkeypatch):

@@ -77,6 +77,18 @@ def test_the_best_policy_is_rebuilt_from_a_state_of_format_3(tmp_path):
     assert (actions_of(load_policy(run.path, "best")) == expected).all()
 
 
+@pytest.mark.parametrize("has_header", [True, False])
+def test_episodes_from_before_the_figures_of_motion_are_kept_whole(tmp_path, caplog, has_header):
+    run = copy_of(4, tmp_path)
+    header, *lines = run.episodes_file.read_text().splitlines(keepends=True)
+    run.episodes_file.write_text("".join([header] * has_header + lines))
+    before = np.loadtxt(lines, delimiter=",")
+    resume(one_episode_longer(run), run.path)
+    after = np.array(list(RunFolder(run.path).episodes.values())).T
+    assert (after[:-1, :10] == before).all() and np.isnan(after[:-1, 10:]).all()
+    assert 0 < after[-1, 10] <= 400 and "skipping" not in caplog.text
+
+
 @pytest.mark.parametrize("version", [2, 3])
 def test_a_resumed_run_is_stored_in_the_newest_format(tmp_path, version):
     run = copy_of(version, tmp_path)

@@ -6,19 +6,25 @@ import panda
 import pytest
 from oracles import StockPanda, coal_distance, coal_hull, coal_obstacle, random_joints
 
-from stess_ray import SafetyFilter
+from stess_ray import SafetyFilter, load_config
 from stess_ray.config.shapes import Cylinder
 from stess_ray.experiments.clutter import cluttered_config
 from stess_ray.jit import kernel
-from stess_ray.safety.braking import SAFE, task_against_braking
+from stess_ray.safety.braking_check import task_against_braking
+from stess_ray.safety.plan import accept_trial
+from stess_ray.safety.plan_monitor import PlanMonitor
+from stess_ray.safety.sweep import SAFE
 
 HALF_MARGIN, SAG, PLAY = 0.0025, 0.0005, 0.01
 ORACLE_ERROR = 1e-6  # PyBullet's link frames are in single precision
 
 
 @kernel
-def can_stop(states, bodies, pairs):
-    return task_against_braking(states[0], bodies, pairs) == SAFE
+def can_stop(states, terms, bodies, pairs):
+    """The plan then holds that braking, whatever the verdict."""
+    is_safe = task_against_braking(states[0], terms, bodies, pairs, 0) == SAFE
+    accept_trial(states[0])
+    return is_safe
 
 
 class Judge:
@@ -49,15 +55,6 @@ class Judge:
         return np.array(gaps)
 
 
-def stopping_point(q, dq):
-    """After one tick at `dq`, and then the hardest braking that keeps the direction."""
-    limit = 0.95 * panda.MAX_ACCELERATION * panda.CONTROL_DT
-    while dq.any():
-        q = q + panda.CONTROL_DT * dq
-        dq = dq * max(1 - 1 / np.abs(dq / limit).max(), 0)
-    return q
-
-
 def near_something(world, rng, gap):
     """By bisection between a free pose and one that is not."""
     poses = (random_joints(rng) for _ in range(10_000))
@@ -75,23 +72,33 @@ def near_something(world, rng, gap):
 
 @pytest.mark.parametrize(("seed", "tool"), [(0, "hand"), (1, "rod"), (2, "hand"), (3, "rod")])
 def test_it_accepts_only_motions_that_keep_their_gaps_and_nearly_all_of_those(seed, tool):
-    safety = SafetyFilter(cluttered_config(seed, 1.0, tool, count=6))
+    no_keep_outs = ["filter.tasks={walls: null, elbow: null}"]
+    safety = SafetyFilter(load_config(cluttered_config(seed, 1.0, tool, count=6), no_keep_outs))
+    safety.world.state["stack"]["has_load_limits"], monitor = False, PlanMonitor(safety.world)
     world, judge, rng = safety.world, Judge(safety), np.random.default_rng(seed)
     verdicts = []
     for _ in range(200):
         q = near_something(world, rng, 10 ** rng.uniform(-3.7, -1.5))
-        dq = rng.uniform(-1, 1, 7) * panda.MAX_VELOCITY * 10 ** rng.uniform(-1.2, 0)
+        dq = rng.uniform(-0.8, 0.8, 7) * panda.MAX_VELOCITY * 10 ** rng.uniform(-1.2, 0)
+        ddq = rng.uniform(-0.9, 0.9, 7) * panda.MAX_ACCELERATION * 10 ** rng.uniform(-1.5, 0)
         safety.reset()
         safety.prepare(q, dq)
-        world.state["command"]["next_dq"][:7] = dq
-        accepted, stop = can_stop(world.states, world.bodies, world.pairs), stopping_point(q, dq)
+        world.state["trial"]["dq"][:7], world.state["trial"]["ddq"][:7] = dq, ddq
+        accepted = can_stop(world.states, safety._terms, world.bodies, world.pairs)
+
+        speeds = np.vstack([dq - panda.CONTROL_DT * ddq, monitor.braking()])
+        assert not speeds[-2:].round(12).any()
+        assert np.abs(np.diff(speeds, 2, axis=0)).max() <= 400 * panda.CONTROL_DT**2
+        assert (np.abs(np.diff(speeds, axis=0)) <= panda.MAX_ACCELERATION * panda.CONTROL_DT).all()
+        path = np.vstack([q, q + panda.CONTROL_DT * speeds[1:].cumsum(axis=0)])
+        path = path[np.unique(np.linspace(0, len(path) - 1, 30).round().astype(int))]
 
         start = judge.gaps(q, judge.pairs)
-        near = np.flatnonzero(start < 0.01 + 1.3 * np.abs(stop - q).sum())
+        near = np.flatnonzero(start < 0.01 + 1.3 * np.abs(path - q).sum(axis=1).max())
         pairs = [judge.pairs[index] for index in near]
-        least = np.min([judge.gaps(pose, pairs) for pose in np.linspace(q, stop, 25)], axis=0)
+        least = np.min([judge.gaps(pose, pairs) for pose in path], axis=0)
         is_tight = start[near] < HALF_MARGIN
-        in_range = ((stop > panda.LOWER) & (stop < panda.UPPER)).all()
+        in_range = ((path > panda.LOWER) & (path < panda.UPPER)).all()
         if accepted:
             promised = np.where(is_tight, (1 - PLAY) * start[near], HALF_MARGIN - SAG)
             assert in_range and (least >= promised - 2 * ORACLE_ERROR).all()

@@ -50,11 +50,12 @@ def test_a_state_that_is_not_finite_brakes_from_the_last_command():
     assert dq == pytest.approx(0, abs=1e-12)
 
 
-@pytest.mark.parametrize("answer", [None, (np.full(7, np.nan), None), (np.full(7, 5.0), None)])
+@pytest.mark.parametrize("answer", [None, (np.full(7, np.nan), []), (np.full(7, 5.0), [])])
 def test_a_failed_or_wrong_solve_brakes(monkeypatch, answer):
     safety = make()
     q, dq, _, _ = run(safety, HOME, REST, [0, -1, 0], 40)
     monkeypatch.setattr(safety._solver, "minimise", lambda *problem: answer)
+    safety._multipliers[:] = 1  # binding rows that cannot be reused
     _, dq, commands, _ = run(safety, q, dq, [0, -1, 0], 60)
     assert commands[0].status.startswith("braking: the solver failed")
     assert dq == pytest.approx(0, abs=1e-12)
@@ -167,3 +168,21 @@ def test_arrays_of_any_kind_give_the_same_command():
         SafetyFilter.from_config("reach3d").step(*map(kind, (q, dq, action))).ddq for kind in kinds
     )
     assert first.any() and all(np.array_equal(first, other) for other in others)
+
+
+@pytest.mark.parametrize("preset", ["pocket", "reach3d"])
+def test_reused_rows_give_the_solvers_own_answer(preset):
+    reusing, solving, rng = (
+        *(SafetyFilter.from_config(preset) for _ in range(2)),
+        np.random.default_rng(0),
+    )
+    state, solves, solve = (np.array(reusing.config.robot.home), REST), [], reusing._solve
+    reusing._solve = lambda count: solves.append(solve(count))
+    for tick in range(3000):
+        if tick % 150 == 0:
+            action = rng.uniform(-1, 1, len(reusing.action_scale))
+        solving._multipliers[:] = 1
+        theirs = solving.step(*state, action).ddq
+        assert reusing.step(*state, action).ddq == pytest.approx(theirs, abs=0.02)
+        state = reusing.setpoint
+    assert 10 < len(solves) < 1000

@@ -93,3 +93,29 @@ def test_no_action_means_no_motion(make_env):
     q, info = drive(env, [0, 0], 100)
     assert np.linalg.norm(info["tip"] - start) < 2e-4
     assert joint_speeds(q[-50:]).max() < 1e-3
+
+
+@pytest.mark.parametrize("action", [[0, 0, -1], [0.4, 0, -1], [0.2, 0, -0.2], [0, 0.2, -1]])
+def test_the_hand_settles_on_edges(make_env, action):
+    env = make_env("reach3d", trace=True)
+    env.reset(options=FAR_GOAL)
+    q, info = drive(env, action, 80)
+    assert np.abs(np.diff(q[-400:], 2, axis=0)).max() / 0.005**2 < 0.2 and info["clearance"] < 0.01
+
+
+@pytest.mark.parametrize("start", [[0.5, 0.25, 0.25], [0.45, 0.22, 0.12], [0.52, 0.28, 0.33]])
+def test_a_rod_that_may_tilt_slides_along_a_face(make_env, start):
+    free = "robot.tool=rod", "task.start=random", "filter.tasks.vertical.enabled=false"
+    env = make_env("reach3d", *free, trace=True)
+    env.reset(seed=0, options=FAR_GOAL | {"start": start})
+    before = drive(env, [0, -1, 0], 30)[1]["tip"]
+    assert drive(env, [0.3, -0.3, 0], 10)[1]["tip"][0] - before[0] > 0.7 * 0.165
+
+
+def test_the_arm_leaves_a_margin_promptly(make_env):
+    env = make_env("reach3d", "scene.obstacles=[]", "filter.margin=0.02", trace=True)
+    tip = env.reset(options=FAR_GOAL)[1]["tip"]
+    env.add_obstacle({"shape": "sphere", "position": tip - [0, 0, 0.065], "radius": 0.05})
+    assert env.arm.audit().clearance < 0.008
+    drive(env, [0, 0, 0], 2)
+    assert drive(env, [0, 0, 0], 1)[1]["clearance"] > 0.02

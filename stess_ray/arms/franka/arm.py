@@ -86,7 +86,7 @@ class FrankaArm:
         return self._plan.state(self._tick)
 
     def apply(self, ddq: Array) -> None:
-        """Send the filter's plan, whose newest tick has this acceleration, unless it is too late."""
+        """Send the filter's plan, whose newest tick this is, unless it is too late."""
         if not np.isfinite(ddq).all():
             raise RobotError("the filter's command is not finite")
         if self._tick >= self._tick_after(TRANSIT - LATENESS):

@@ -46,12 +46,35 @@ def test_only_a_panda_is_driven():
 def test_the_tail_is_the_motion_that_the_filter_brakes_with():
     safety = real_filter("reach3d")
     monitor = PlanMonitor(safety.world)
-    for dq in np.random.default_rng(0).uniform(-2, 2, (5, 7)):
-        tail = monitor.braking(dq)
+    for action in np.random.default_rng(0).uniform(-1, 1, (5, 3)):
+        safety.reset()
+        state = np.array(safety.config.robot.home), ZERO
+        for _ in range(25):
+            safety.step(*state, action)
+            state = safety.setpoint
+        tail, dq = monitor.braking(), state[1]
         for velocities in tail:
             assert velocities == pytest.approx(dq, abs=1e-9)
             dq = dq + DT * safety.step(ZERO + np.nan, dq).ddq  # a bad state makes it brake
-        assert tail[-2].any() and not tail[-1].any()
+        assert len(tail) > 10 and not tail[-1].any()
+
+
+def test_a_command_that_was_not_sent_is_dropped_from_the_filters_plan():
+    safety = real_filter("reach3d")
+    monitor, plan = PlanMonitor(safety.world), Plan(np.array(safety.config.robot.home), memory=20)
+    rng, branched, speeds = np.random.default_rng(0), 0, []
+    for tick in range(400):
+        monitor.rewind(tick - branched)
+        assert (
+            "off its plan"
+            not in safety.step(*plan.state(tick), [0, (-1) ** (tick // 80), 0]).status
+        )
+        if rng.random() < 0.9:
+            plan.branch(tick, monitor.braking())
+            monitor.commit()
+            branched = tick + 1
+        speeds.append(plan.state(tick)[1])
+    assert np.abs(speeds).max() > 0.5 and np.abs(np.diff(speeds, 2, axis=0)).max() <= 400 * DT**2
 
 
 def test_the_deviation_bounds_how_far_any_vertex_of_the_meshes_moves():
@@ -84,11 +107,11 @@ def test_a_spline_through_the_knots_is_the_filters_motion():
             action = rng.choice([-1, 1], 3)
         q, dq = plan.state(tick)
         dq = dq + DT * safety.step(q, dq, action).ddq
-        plan.branch(tick, monitor.braking(dq))
+        plan.branch(tick, monitor.braking())
         assert plan.state(tick + 1)[0] == pytest.approx(q + DT * dq, abs=1e-12)
 
         ticks, positions, velocities = plan.knots(tick - 4)
-        assert len(ticks) <= 9 and not velocities[-1].any()
+        assert len(ticks) <= 12 and not velocities[-1].any()
         spline = CubicHermiteSpline(ticks * DT, positions, velocities)
         times = rng.uniform(ticks[0], ticks[-1], 20)
         assert np.abs(spline(times * DT) - [plan.position(t) for t in times]).max() < 7e-5
