@@ -47,6 +47,7 @@ DRIVE = np.dtype(
         ("cycle", "f8"),
         ("friction", "f8"),
         ("is_exact", "?"),
+        ("has_servo", "?"),
         ("peak", "f8"),  # the largest torque asked for, as a share of its limit
     ],
     align=True,
@@ -54,14 +55,12 @@ DRIVE = np.dtype(
 
 
 class Drive:
-    def __init__(self, model: RobotModel, cycle: float, has_limits: bool) -> None:
+    def __init__(self, model: RobotModel, cycle: float, has_servo: bool) -> None:
         self._drives, joints = np.zeros(1, DRIVE), slice(model.joints)
         drive, self._joints = self._drives[0], model.joints
         install_chain(drive["chain"], model)
-        drive["cycle"], drive["max_torque"][joints] = (
-            cycle,
-            model.max_torque if has_limits else np.inf,
-        )
+        drive["cycle"], drive["has_servo"] = cycle, has_servo
+        drive["max_torque"][joints] = model.max_torque if has_servo else np.inf
         drive["smoothness"]["swing"][joints] = SWING * model.chain.max_acceleration
         self._is_limited = bool(np.isfinite(drive["max_torque"][joints]).any())
         self._torques = drive["torques"][joints]
@@ -106,7 +105,8 @@ def _find_torques(drive: Record, q: Array, dq: Array) -> None:
     chain, links, joints = drive.chain, drive.links, len(q)
     for joint in range(joints):
         links.q[joint], links.dq[joint] = q[joint], dq[joint]
-        links.ddq[joint] += _KP * (drive.q[joint] - q[joint]) + _KD * (drive.dq[joint] - dq[joint])
+        feedback = _KP * (drive.q[joint] - q[joint]) + _KD * (drive.dq[joint] - dq[joint])
+        links.ddq[joint] += feedback if drive.has_servo else 0.0
     update_links(chain, links)
     joint_torques(chain, drive.believed, links, drive.torques)
     if drive.is_exact:
@@ -145,10 +145,8 @@ def _cycle(drives: Records, q: Array, dq: Array, ddq: Array) -> None:
     for joint in range(len(q)):
         torque, limit = drive.torques[joint], drive.max_torque[joint]
         drive.peak = max(drive.peak, abs(torque) / limit)
-        drive.torques[joint], saturates = (
-            clamp(torque, -limit, limit),
-            saturates or abs(torque) > limit,
-        )
+        drive.torques[joint] = clamp(torque, -limit, limit)
+        saturates |= abs(torque) > limit
     for joint in range(len(q)):
         if saturates:  # or the setpoint would run away from an arm that cannot follow
             drive.q[joint], drive.dq[joint] = q[joint], dq[joint]

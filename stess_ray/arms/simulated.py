@@ -35,12 +35,12 @@ class SimulatedArm:
     happen, and from then until the next reset. Looking takes a third of a step's time.
     """
 
-    def __init__(self, config: Config, cycle: float = CONTROL_DT, has_limits: bool = True) -> None:
-        """`cycle` is the length of a physics step. Without limits, any torque is applied."""
+    def __init__(self, config: Config, cycle: float = CONTROL_DT, has_servo: bool = True) -> None:
+        """`cycle` is a physics step. Without a servo there is no feedback, and no torque limit."""
         self._settings, self._cycle = config.simulation, cycle
         self._flaws: Flaws | None = None
         model = load_model(config)
-        self._drive = Drive(model, cycle, has_limits)
+        self._drive = Drive(model, cycle, has_servo)
         self._build(model, [(name, body, (0, 0, 0)) for name, body in config.bodies().items()])
         self.reset(np.array(config.robot.home))
 

@@ -57,6 +57,18 @@ def pd_acceleration(term: Record, motion: Motion) -> float:
 
 
 @jitable
+def _within_jerk(state: Record, term: Record, desired: float) -> float:
+    """A push of kd x for an error x in e' is cut to sqrt(2 jerk x), which can fade in time.
+
+    A harder one would outlast the error under the jerk limit, and fling the arm back.
+    """
+    if term.side * desired < 0:  # a bound that only permits
+        return desired
+    most = math.sqrt(2 * state.stack.task_jerk * abs(desired) / term.gains.kd)
+    return min(max(desired, -most), most)
+
+
+@jitable
 def bow(state: Record, drift: float) -> float:
     """What an e >= 0 loses to the curve of its path, when the joints brake in a straight line."""
     return _BOW_LEAD * max(-drift, 0.0) * state.rows.stopping_time**2 / 2
@@ -83,6 +95,8 @@ def finish_row(state: Record, term: Record, motion: Motion, desired: float) -> N
     rows = state.rows
     rows.error[rows.count], rows.rate[rows.count], rows.drift[rows.count] = motion
     rows.desired[rows.count] = desired
+    if term.gains.kp:  # the action, which has none, fades by itself
+        desired = _within_jerk(state, term, desired)
     lower = desired - motion[2] if term.side >= 0 else -math.inf
     upper = desired - motion[2] if term.side <= 0 else math.inf
     if term.side * motion[0] < -RECOVERING_BEYOND:

@@ -78,6 +78,7 @@ STACK = record(
     has_load_limits="?",
     max_change=_PER_JOINT,  # of q'' from one tick of the plan to the next
     max_command_change=_PER_JOINT,  # and with the correction
+    task_jerk="f8",  # that a task can count on, in its own units
     joint_allowance="f8",  # by which the plan keeps farther from the position limits
     obstacles_task="i8",  # -1 while off
     self_collision_task="i8",

@@ -29,8 +29,6 @@ from stess_ray.scene.vectors import (
     vector,
 )
 
-_JERK_LEVER = 0.2  # m/rad; the tip can count on this much of the joints' jerk
-
 
 @jitable
 def _point(state: Record, term: Record) -> tuple[Vector, Vector, Vector]:
@@ -79,21 +77,14 @@ def _tracking(state: Record, term: Record) -> None:
     for axis in range(3):
         motion = (error[axis], velocity[axis], drift[axis])
         point_jacobian(state, (0, term.link), point, AXES[axis])
-        finish_row(state, term, motion, -pull * error[axis] - term.gains.kd * tick_rate(motion))
+        desired = -pull * error[axis] - term.gains.kd * tick_rate(motion)
+        finish_row(state, term, motion, desired)
 
 
 @jitable
 def _action_gain(term: Record, jerk: float, error: float) -> float:
     """An acceleration of sqrt(jerk error) fades with the error, at half of that jerk."""
     return min(term.gains.kd, math.sqrt(jerk / error))
-
-
-@jitable
-def _least_jerk(state: Record) -> float:
-    least = math.inf
-    for joint in range(state.chain.joints):
-        least = min(least, state.stack.max_change[joint] / CONTROL_DT)
-    return least
 
 
 @jitable
@@ -109,7 +100,7 @@ def _tip_action(state: Record, term: Record) -> None:
     for index in range(action.size):
         squared += (action.rate[index] - rates[index]) ** 2
     error = math.sqrt(squared)
-    gain = min(_action_gain(term, _JERK_LEVER * _least_jerk(state), error), term.gains.cap / error)
+    gain = min(_action_gain(term, state.stack.task_jerk, error), term.gains.cap / error)
     for index in range(action.size):
         motion = (0.0, rates[index], drifts[index])
         if index < 3:

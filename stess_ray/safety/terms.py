@@ -44,6 +44,7 @@ TERM = record(
 )
 
 _PLAN_SHARE, _COMMAND_SHARE = 0.95, 0.995  # of the jerk, without and with the correction
+_JERK_LEVER = 0.2  # m/rad, or the share for an angle
 _LEAST_SINE = 0.01
 _FLANGE_SHARE = 0.99
 # With a tracking error, the arm's controller needs room to correct it.
@@ -93,6 +94,7 @@ def _install_limits(
     change = np.minimum(task.max_jerk * CONTROL_DT, chain.max_jerk * SERVO_CYCLE)
     stack["max_command_change"][joints] = _COMMAND_SHARE * change
     stack["max_change"][joints] = min(_PLAN_SHARE, effort) * change
+    stack["task_jerk"] = _JERK_LEVER * stack["max_change"][joints].min() / CONTROL_DT
     loads[:], loads[joints] = np.inf, min(task.torque_share, effort) * robot.max_torque
     loads[[SPEED, SPIN]] = min(_FLANGE_SHARE, speed) * np.array([chain.max_speed, chain.max_spin])
     stack["has_load_limits"] = np.isfinite(loads).any()

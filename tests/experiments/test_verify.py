@@ -101,7 +101,11 @@ def test_clutter_on_the_imperfect_arm(seed):
 
 @pytest.mark.parametrize(
     "planted",
-    ["simulation.delay=0.06", "filter.tracking_error=0.0005", "simulation.position_noise=0.005"],
+    [
+        "simulation.delay=0.06",
+        "simulation={mass_error: 0.5, friction: 2}",
+        "simulation.position_noise=0.005",
+    ],
 )
 def test_flaws_beyond_the_stated_tolerance_are_caught(planted):
     faults = verify(load_config("reach3d", [*IMPERFECT, planted]), 300).faults

@@ -42,7 +42,7 @@ def test_torques_match_pinocchio(config):
 
 def test_those_torques_move_pybullets_arm_as_commanded(config):
     config, rng = load_config(config, ["scene.table_height=null"]), np.random.default_rng(0)
-    with closing(SimulatedArm(config, has_limits=False)) as arm:
+    with closing(SimulatedArm(config, has_servo=False)) as arm:
         for dq, ddq in rng.normal(0, 1, (10, 2, arm.model.joints)):
             arm.reset(np.array(config.robot.home), dq)
             arm.apply(ddq)

@@ -119,3 +119,12 @@ def test_the_arm_leaves_a_margin_promptly(make_env):
     assert env.arm.audit().clearance < 0.008
     drive(env, [0, 0, 0], 2)
     assert drive(env, [0, 0, 0], 1)[1]["clearance"] > 0.02
+
+
+def test_stiff_gains_do_not_fling_the_arm_back_from_a_wall(make_env):
+    wall = "scene.obstacles=[{shape: box, position: [0.5, 0.35, 0.6], size: [0.6, 0.02, 0.5]}]"
+    stiff = "filter.tasks={obstacles: {kp: 2500, kd: 100}, joint_limits: {acceleration_share: 0.8}}"
+    env = make_env("reach3d", wall, stiff, "task.max_speed=1", trace=True)
+    env.reset(options=FAR_GOAL | {"start": [0.5, -0.35, 0.45]})
+    reached = StockPanda(env.config).tips(drive(env, [0, 1, 0], 14)[0])[:, 1]
+    assert reached[-1] > 0.22 and (np.maximum.accumulate(reached) - reached).max() < 0.015

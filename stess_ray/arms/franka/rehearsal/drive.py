@@ -37,7 +37,7 @@ class Drive:
     """A PyBullet Panda in the configuration's scene, with one physics step per cycle."""
 
     def __init__(self, config: Config) -> None:
-        self.arm = SimulatedArm(config, CYCLE, has_limits=False)  # a deflection is a jump
+        self.arm = SimulatedArm(config, CYCLE, has_servo=False)  # this is its servo
         base = bullet.getQuaternionFromEuler((0, 0, config.robot.base_yaw))
         self._to_base = bullet.invertTransform(config.robot.base_position, base)
         tip, flange = (self.arm.model.frames[name].pose for name in ("tip", "flange"))
