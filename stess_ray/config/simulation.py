@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from stess_ray.config.fields import Number, Section, exactly
+from stess_ray.config.fields import Number, Section
 
 IMPERFECT = (
     "simulation={delay: 0.01, position_noise: 2e-4, velocity_noise: 1e-2}",
@@ -14,19 +14,19 @@ IMPERFECT = (
 """The overrides of `stess verify --imperfect`."""
 
 
-def _ordered(span: tuple[float, ...]) -> tuple[float, ...]:
-    if span[0] > span[1]:
-        raise ValueError("should be one number, or [low, high]")
-    return span
+def _as_list(value: Any) -> Any:
+    if isinstance(value, list | tuple) and len(value) != 2:
+        raise ValueError("should be one number for all joints, or [low, high]")
+    return value if isinstance(value, list | tuple) else [value]
 
 
-def _as_span(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value, value]
+def _as_span(span: tuple[float, ...]) -> tuple[float, ...]:
+    if span[0] > span[-1]:
+        raise ValueError("should be [low, high], with the lower number first")
+    return span[0], span[-1]
 
 
-type Span[T] = Annotated[
-    tuple[T, ...], exactly(2), BeforeValidator(_as_span), AfterValidator(_ordered)
-]
+type Span[T] = Annotated[tuple[T, ...], BeforeValidator(_as_list), AfterValidator(_as_span)]
 """Each episode draws a value from [low, high]. One number stands for both."""
 
 

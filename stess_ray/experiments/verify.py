@@ -28,6 +28,8 @@ from stess_ray.tasks.workspace import Workspace
 EPISODE_STEPS = 250
 _LEAST_MOTION = 0.05  # of the commanded distance; an arm that stands still proves nothing
 _DEEPEST = 0.001  # m or rad into a keep-out
+_FROZEN_STEPS = 50
+_STANDING = 1e-3  # rad in a step
 _JERK_BINS = 10_000  # of 1 rad/s^3 each
 
 
@@ -61,6 +63,8 @@ class Verification:
     motion: MotionTally = field(default_factory=MotionTally)
     strayed: int = 0
     """Ticks in which the arm braked because it was off its plan."""
+    longest_freeze: int = 0
+    """Steps in a row in which it stood, as the braking check refused its commands."""
     limit_uses: dict[str, Array] = field(default_factory=dict)
     """Per joint, the largest share of a limit that was used. Above 1 is a violation."""
     flange_uses: dict[str, float] = field(default_factory=dict)
@@ -82,7 +86,9 @@ class Verification:
         ]
         faults += [f"{name} was passed" for name, depth in self.depths.items() if depth >= _DEEPEST]
         if self.strayed:
-            faults.append("the arm strayed beyond filter.tracking_error")
+            faults.append("the arm strayed beyond filter.tracking_error or filter.delay")
+        if self.longest_freeze >= _FROZEN_STEPS:
+            faults.append(f"the arm froze for {self.longest_freeze} steps")
         if self.travelled < _LEAST_MOTION * self.commanded:
             faults.append("the arm barely moved")
         return faults + [f"the {task} task is off" for task in self.unguarded]
@@ -179,7 +185,7 @@ def _run_episode(
 ) -> None:
     rng = np.random.default_rng([env.config.seed, episode])
     parts = {part.name for part in result.model.parts}
-    positions = [_reset(env, episode, rng)["q"]]
+    positions, frozen = [_reset(env, episode, rng)["q"]], 0
     for step, action in enumerate(islice(HostilePolicy(env, rng).actions(), steps)):
         info = env.step(action)[-1]
         after_step(info)
@@ -196,5 +202,8 @@ def _run_episode(
             break  # the impact's jolt says nothing about the filter's limits
         positions.append(info["q"])
         result.motion.add(info)
+        stands = np.ptp(info["q"], axis=0).max() < _STANDING
+        frozen = frozen + 1 if stands and info["status"].startswith("braking") else 0
+        result.longest_freeze = max(result.longest_freeze, frozen)
     if len(positions) > 1:
         result.add_joints(env.config, np.vstack(positions))

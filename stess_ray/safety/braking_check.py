@@ -11,7 +11,7 @@ from stess_ray.safety.braking import (
     travel_after,
     velocity_after,
 )
-from stess_ray.safety.loads import TOO_HARD, WITHIN, judge_loads
+from stess_ray.safety.loads import TOO_HARD, WITHIN, judge_loads, worst_load
 from stess_ray.safety.sweep import task_in_the_way
 
 _POSITION_MARGIN = 0.001  # rad or m
@@ -62,12 +62,11 @@ def _brakes_within_loads(state: Record) -> bool:
 
 
 @jitable
-def task_against_braking(
-    state: Record, terms: Records, bodies: Records, pairs: Records, yielding: int
-) -> int:
+def task_against_braking(state: Record, terms: Records, bodies: Records, pairs: Records) -> int:
     """`SAFE` if the trial's braking, which this plans, holds to everything; or else a task."""
     trial, braking = state.trial, state.trial.braking
     if not _brakes_within_loads(state):
+        trial.culprit[1] = worst_load(state)
         return state.stack.limits_task
     trial.length, trial.bend = travel_after(braking, last_tick(braking))
     for joint in range(state.chain.joints):
@@ -75,4 +74,4 @@ def task_against_braking(
         trial.span[joint] = straight + abs(braking.start[joint]) * trial.bend
         if not _stays_within_limits(state, joint):
             return state.stack.limits_task
-    return task_in_the_way(state, terms, bodies, pairs, yielding)
+    return task_in_the_way(state, terms, bodies, pairs)

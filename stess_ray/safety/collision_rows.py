@@ -9,6 +9,7 @@ import math
 from stess_ray.jit import Record, Records, jitable
 from stess_ray.robots.joint_space import dot_joints
 from stess_ray.robots.kinematics import point_motion
+from stess_ray.safety.limits import caution
 from stess_ray.safety.proximity import (
     closing_speed,
     list_near_pairs,
@@ -57,9 +58,10 @@ _BOW_SHARE = 0.2  # of the margin, that the curve of a braking may take
 def add_collision_rows(
     state: Record, term: Record, bodies: Records, pairs: Records, is_tick: bool
 ) -> None:
-    lookahead = term.gains.kd / term.gains.kp
+    kp = term.gains.kp / caution(state.rows.stopping_time)
+    lookahead = term.gains.kd / kp
     margin, parts, dq = state.stack.margin, state.model.parts, state.links.dq
-    at_rest = margin + _IRRELEVANT_ACCELERATION / term.gains.kp
+    at_rest = margin + _IRRELEVANT_ACCELERATION / kp
     now, reach = state.shortlist.now, at_rest + state.shortlist.tracked_reach
     for index in range(parts):
         state.shortlist.reach[index] = reach + lookahead * top_speed(state, bodies[index], dq)
@@ -118,7 +120,7 @@ def _add_row(
     rate, drift = _gap_motion(state, body, part, point, normal)
     motion = distance - margin - nearer, rate - oncoming, drift
     room = motion[0] - max(bow(state, drift) - _BOW_SHARE * margin, 0.0)
-    desired = pull_for_room(term.gains, room) - term.gains.kd * tick_rate(motion)
+    desired = pull_for_room(state, term.gains, room) - term.gains.kd * tick_rate(motion)
     if desired - drift <= -_IRRELEVANT_ACCELERATION:
         return _IRRELEVANT_ACCELERATION
     point_jacobian(state, (body.link, part.link), point, normal)

@@ -18,12 +18,13 @@ from stess_ray.config.schema import Filter
 from stess_ray.config.stack import Action, AnyTask, StackTask
 from stess_ray.robots import RobotModel
 from stess_ray.safety import terms, tick
+from stess_ray.safety.conflicts import relax
+from stess_ray.safety.state import SPEED, SPIN
 from stess_ray.safety.world import World
 
-_ELBOW_ROOM = 1e-5  # around frozen slacks, so that the last solve has an interior
-_MISSED_BEYOND = 1e-3
 _VIEWS = ("_rows", "_ddq", "_x", "_multipliers", "_problem", "_describe")  # a copy makes its own
 
+_FLANGE_LOADS = {SPEED: "the flange's speed", SPIN: "the flange's spin"}
 OFF_PLAN = "braking: the arm is off its plan"
 _STATUS = {
     tick.OK: "ok",
@@ -33,7 +34,8 @@ _STATUS = {
     tick.CANNOT_STOP: "braking: the command leaves no room to stop for {tasks}",
     tick.SOLVER_FAILED: "braking: the solver failed on {tasks}",
     tick.BAD_STATE: "braking: the joint state is not finite, or far beyond joint_limits",
-    tick.STRAYED: f"{OFF_PLAN}, beyond filter.tracking_error",
+    tick.STRAYED: f"{OFF_PLAN}, beyond filter.tracking_error or filter.delay",
+    tick.STALE: "braking: the joint state has stopped changing",
 }
 
 
@@ -112,6 +114,8 @@ class SafetyFilter:
         status, blocked_by = self._describe(outcome, concerned, blocking)
         if body >= 0:
             status += f" ({world.names[part]} and {world.names[body]})"
+        elif part >= 0:
+            status += f" ({_FLANGE_LOADS.get(part, f'the torque of joint {part + 1}')})"
         elif outcome == tick.STRAYED:
             status += f" (by {world.state['following']['strayed'] * 1000:.1f} mm)"
         return Command(self._ddq.copy(), status, blocked_by)
@@ -133,6 +137,8 @@ class SafetyFilter:
     def setpoint(self) -> tuple[Array, Array]:
         """The plan's q and dq after the last `step`, for an arm whose controller takes those."""
         plan, joints = self.world.state["plan"], self.model.joints
+        if not plan["is_started"]:
+            raise RuntimeError("there is no setpoint before a step with valid joints")
         return plan["q"][:joints].copy(), plan["dq"][:joints].copy()
 
     @property
@@ -147,6 +153,7 @@ class SafetyFilter:
         kind = terms.JOINT_ACTION if self.config.task.control == "joints" else terms.TIP_ACTION
         self._terms = terms.pack_terms(stack, self.model, kind)
         terms.mark_keep_outs(self._terms, stack, self.model, self.config.filter.allowance)
+        self._keep_outs = np.bitwise_or.reduce(1 << self._terms["task"][self._terms["is_keep_out"]])
         terms.install_stack(self.world.state["stack"], stack, self.model, self.config.filter)
         self.is_action = np.array([isinstance(task, Action) and task.enabled for task in stack])
         self.steady_gains = np.array(
@@ -210,27 +217,12 @@ class SafetyFilter:
 
     def _solve(self, count: int) -> None:
         # If all higher levels can be met, they are plain constraints on the lowest one.
-        answer = self._solver.minimise(*self._problem(count)) or self._solve_conflict(count)
+        solver, problem = self._solver, self._problem(count)
+        answer = solver.minimise(*problem)
+        if not answer and relax(solver, self.world.state, self._keep_outs, *problem[2:]):
+            answer = solver.minimise(*problem)
         x, multipliers = answer or (np.nan, ())
         self._x[:], self._multipliers[: len(multipliers)] = x, multipliers
-
-    def _solve_conflict(self, count: int) -> tuple[Array, Array] | None:
-        """Solve the higher levels in order, freeze their slacks (2.10), and try again."""
-        rows, joints, (*_, jacobian, lower, upper) = (
-            self._rows,
-            len(self._ddq),
-            self._problem(count),
-        )
-        level_ends = np.flatnonzero(np.diff(rows["priority"][:count], prepend=0, append=0))
-        ranked = self._solver.rank(jacobian, lower, upper, (joints + level_ends).astype(np.intc))
-        if ranked is None:
-            return None
-        values = jacobian @ np.clip(ranked, lower[:joints], upper[:joints])
-        missed = np.maximum(lower[joints:] - values, values - upper[joints:]) > _MISSED_BEYOND
-        rows["relaxed"] |= np.bitwise_or.reduce(1 << rows["task"][:count][missed])
-        np.minimum(lower[joints:], values - _ELBOW_ROOM, out=lower[joints:])
-        np.maximum(upper[joints:], values + _ELBOW_ROOM, out=upper[joints:])
-        return self._solver.minimise(*self._problem(count))
 
     def _put_in_words(
         self, outcome: int, concerned: int, blocking: int

@@ -82,6 +82,15 @@ def _covered_ticks(loads: Record) -> float:
 
 
 @jitable
+def worst_load(state: Record) -> int:
+    """At the tick that was judged last."""
+    worst = 0
+    for load in range(MAX_LOADS):
+        worst = load if state.loads.values[load] > state.loads.values[worst] else worst
+    return worst
+
+
+@jitable
 def judge_loads(state: Record) -> int:
     """Computes them at as few ticks as the bound between those allows."""
     braking, tick, verdict = state.trial.braking, 0, _judge_tick(state, 0)

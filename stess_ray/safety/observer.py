@@ -90,16 +90,23 @@ def _jitter(observer: Record, joints: int) -> float:
 
 
 @jitable
-def observe(observer: Record, q: Array, dq: Array) -> None:
-    """Updates `residual` with this measurement alone, and `error` for the present tick."""
+def compare(observer: Record, q: Array, dq: Array) -> None:
+    """Find the lag, and this measurement's `residual`."""
     _predict(observer, q)
     _choose_lag(observer)
-    early = _jitter(observer, len(q))
+    observer.early = _jitter(observer, len(q))
     for joint in range(len(q)):
         velocity = planned(observer, VELOCITY, joint)
-        shift = early * CONTROL_DT * velocity
-        observer.residual[POSITION, joint] = q[joint] - shift - planned(observer, POSITION, joint)
+        position = planned(observer, POSITION, joint) + observer.early * CONTROL_DT * velocity
+        observer.residual[POSITION, joint] = q[joint] - position
         observer.residual[VELOCITY, joint] = dq[joint] - velocity
+
+
+@jitable
+def believe(observer: Record, joints: int) -> None:
+    """Take in the measurement that was compared, and find the `error` of the present tick."""
+    for joint in range(joints):
+        shift = observer.early * CONTROL_DT * planned(observer, VELOCITY, joint)
         for lag in range(observer.most_lag + 1):
             miss = observer.misses[lag, joint] - shift
             observer.errors[lag, joint] += _ALPHA * miss

@@ -30,8 +30,12 @@ class Obstruction(NamedTuple):
     """Without these, there would be one."""
     body: str = ""
     """What is most in the way."""
+    overloaded: int | None = None
+    """A joint that could not hold the arm there."""
 
     def __str__(self) -> str:
+        if self.overloaded:
+            return f"too heavy for joint {self.overloaded} (see the masses, in kg, and robot.max_torque)"
         named = f"the task{'s' * (len(self.tasks) > 1)} {' and '.join(map(repr, self.tasks))}"
         if not self.body:
             return f"ruled out by {named}" if self.tasks else "out of reach"
@@ -41,6 +45,7 @@ class Obstruction(NamedTuple):
 class _Attempt(NamedTuple):
     q: Array | None
     body: str
+    overloaded: int | None = None
 
 
 class Placer:
@@ -88,6 +93,8 @@ class Placer:
     def explain(self, tip: ArrayLike | None, clearance: float) -> Obstruction:
         """For a point that `find` fails on. Each task is put back in turn, to see if it is why."""
         constraints, bare = self.constraints(), self._search(tip, clearance, ())
+        if bare.overloaded:
+            return Obstruction(overloaded=bare.overloaded)
         if bare.q is None:
             in_reach = self._search(tip, 0.0, ()).q is not None
             return Obstruction(body=bare.body if in_reach else "")
@@ -116,14 +123,14 @@ class Placer:
         if tip is not None and not model.slides[0]:
             turn_toward = self._bearing(terms["origin"][0]) - self._home_bearing
             seeds[1:, 0] += math.remainder(turn_toward, math.tau)
-        least, in_the_way = math.inf, ""
+        least, in_the_way, overloaded = math.inf, "", None
         for q in seeds:
             violation, body, _ = self._improve(q, terms, clearance, q, 0)
-            if violation < TOLERANCE and not self._safety.world.overloaded_joint(q):
+            if violation < TOLERANCE and not (overloaded := self._safety.world.overloaded_joint(q)):
                 return _Attempt(q, "")
             if body >= 0 and violation < least:
                 least, in_the_way = violation, self._safety.world.names[body]
-        return _Attempt(None, in_the_way)
+        return _Attempt(None, in_the_way, overloaded)
 
     def _improve(
         self, q: Array, terms: Array, clearance: float, posture: Array, pulls: int

@@ -5,6 +5,7 @@ import math
 from stess_ray.clock import CONTROL_DT
 from stess_ray.jit import Record, jitable
 from stess_ray.safety.kinematics import joint_effect, joint_spin
+from stess_ray.safety.limits import caution
 from stess_ray.scene.vectors import Vector, dot
 
 RECOVERING_BEYOND = 0.001  # m or rad
@@ -105,10 +106,12 @@ def finish_row(state: Record, term: Record, motion: Motion, desired: float) -> N
 
 
 @jitable
-def pull_for_room(gains: Record, room: float) -> float:
+def pull_for_room(state: Record, gains: Record, room: float) -> float:
     """-kp e for the room that is left after the bow, and promptly where none is."""
     prompt = max(gains.kp, gains.kd**2 / (2 * _PROMPT_DAMPING) ** 2)
-    return -gains.kp * room if room > 0 else prompt * min(-room, gains.cap)
+    if room > 0:
+        return -gains.kp * room / caution(state.rows.stopping_time)
+    return prompt * min(-room, gains.cap)
 
 
 @jitable
@@ -117,5 +120,5 @@ def finish_pd_row(state: Record, term: Record, motion: Motion) -> None:
     if term.is_keep_out:  # a fast arm keeps the room that its braking needs
         room = max(term.side * motion[0], 0.0)
         left = room - bow(state, term.side * motion[2])
-        desired += term.side * (pull_for_room(term.gains, left) + term.gains.kp * room)
+        desired += term.side * (pull_for_room(state, term.gains, left) + term.gains.kp * room)
     finish_row(state, term, motion, desired)

@@ -110,6 +110,7 @@ ROWS = record(
     relaxed="i8",
     recovering="i8",
     is_fleeing="?",  # whether an obstacle that moves is pushing the arm
+    yielding="i8",  # the keep-outs that give way in this tick
     stopping_time="f8",  # about how many seconds' worth of its speed the arm needs to stop
 )
 
@@ -166,6 +167,7 @@ OBSERVER = record(
     products=("f8", HISTORY),  # and of those times the next one's
     lag="i8",
     fraction="f8",  # of one more tick
+    early="f8",  # ticks, of the latest measurement
     # Of q and of q'.
     residual=("f8", (2, MAX_JOINTS)),
     error=("f8", (2, MAX_JOINTS)),
@@ -176,6 +178,9 @@ FOLLOWING = record(
     tolerance="f8",
     error=_PER_JOINT,  # measured, and smoothed
     offset=_PER_JOINT,
+    reading=("f8", (2, MAX_JOINTS)),  # the last q and q'
+    repeats="i8",  # of it
+    jumps="i8",  # readings in a row that were far off
     strayed="f8",  # m, when the arm last did
     ddq=_PER_JOINT,  # the command: the plan's, and the correction
 )
@@ -189,7 +194,7 @@ TRIAL = record(
     length="f8",
     bend="f8",
     span=_PER_JOINT,  # no joint moves farther
-    culprit=("i8", 2),  # the two bodies that made the arm brake
+    culprit=("i8", 2),  # the two bodies that made the arm brake, or -1 and a load
     lever=_PER_JOINT,  # the longest of all that is swept
     edge=_PER_JOINT,
     knots=("f8", (2, MAX_JOINTS)),

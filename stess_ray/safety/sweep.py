@@ -115,12 +115,12 @@ def _list_doubtful_pairs(state: Record, bodies: Records, pairs: Records) -> tupl
 
 
 @jitable
-def _mark_doubtful_terms(state: Record, terms: Records, yielding: int) -> tuple[bool, bool]:
+def _mark_doubtful_terms(state: Record, terms: Records) -> tuple[bool, bool]:
     """The same for keep-outs: whether there is any, and whether one is near its floor."""
     any_doubt, on_a_floor = False, False
     for term in terms:
         term.is_doubtful = False
-        if term.is_keep_out and not yielding >> term.task & 1:
+        if term.is_keep_out and not state.rows.yielding >> term.task & 1:
             room = term.scale * term.side * state.rows.error[term.row]
             term.required, loss = floor_for(term, room), first_order_loss(state, term)
             if term.kind != JOINT:
@@ -213,17 +213,15 @@ def _sweep(
 
 
 @jitable
-def task_in_the_way(
-    state: Record, terms: Records, bodies: Records, pairs: Records, yielding: int
-) -> int:
-    """`SAFE`, or a task. `yielding` is a set of keep-outs to pass over.
+def task_in_the_way(state: Record, terms: Records, bodies: Records, pairs: Records) -> int:
+    """`SAFE`, or a task.
 
     The floors that a safe braking rests on are kept, for the ticks that follow it.
     """
     for joint in range(state.chain.joints):
         state.trial.lever[joint] = 0.0
     count, on_a_floor = _list_doubtful_pairs(state, bodies, pairs)
-    any_term, at_a_floor = _mark_doubtful_terms(state, terms, yielding)
+    any_term, at_a_floor = _mark_doubtful_terms(state, terms)
     if count or any_term:
         task = _sweep(state, terms, bodies, pairs, count, on_a_floor or at_a_floor)
         if task != SAFE:

@@ -19,7 +19,9 @@ from stess_ray.safety.task_rows import add_task_rows
 from stess_ray.safety.terms import OBSTACLES, SELF_COLLISION
 from stess_ray.safety.warm_start import reuse_binding_rows
 
-OK, RECOVERING, RELAXED, BAD_ACTION, CANNOT_STOP, SOLVER_FAILED, BAD_STATE, STRAYED = range(8)
+OK, RECOVERING, RELAXED, BAD_ACTION, CANNOT_STOP, SOLVER_FAILED, BAD_STATE, STRAYED, STALE = range(
+    9
+)
 UNSOLVED = -1
 QUERY, BEGIN, RESUME = range(3)
 """To build the rows of any state, to begin a tick, and to go on with the solver's answer."""
@@ -30,16 +32,17 @@ _BLOCKED_BEYOND = 0.1  # m/s^2 of the action's acceleration that went missing
 
 @jitable
 def _read_joints(state: Record, bodies: Records, q: Array, dq: Array, is_tick: bool) -> int:
-    """`OK`, `BAD_STATE` or `STRAYED`. A tick starts from the plan, and a query from q and dq."""
+    """`OK`, or why the arm must brake. A tick starts from the plan, and a query from q and dq."""
     links, plan = state.links, state.plan
     for joint in range(state.chain.joints):
         if not (math.isfinite(q[joint]) and abs(dq[joint]) <= 10 * state.model.max_velocity[joint]):
             return BAD_STATE
-    if is_tick and plan.is_started:
-        plan.is_stopping &= not is_at_rest(plan)
-        follow(state, bodies, q, dq)
-    elif is_tick:
+    if is_tick and not plan.is_started:
         start_plan(state, q, dq)
+    elif is_tick:
+        plan.is_stopping &= not is_at_rest(plan)
+        if not follow(state, bodies, q, dq):
+            return STALE
     for joint in range(state.chain.joints):
         links.q[joint] = plan.q[joint] if is_tick else q[joint]
         links.dq[joint] = plan.dq[joint] if is_tick else dq[joint]
@@ -76,7 +79,7 @@ def _prepare(
 ) -> int:
     """Build the problem. Returns `OK`, or why there is none."""
     rows, joints = state.rows, state.chain.joints
-    rows.count = rows.constraints = rows.relaxed = rows.recovering = 0
+    rows.count = rows.constraints = rows.relaxed = rows.recovering = rows.yielding = 0
     _read_action(state.action, action)
     rows.is_fleeing = False
     outcome = _read_joints(state, bodies, q, dq, is_tick)
@@ -105,37 +108,27 @@ def _prepare(
 
 
 @jitable
-def _inspect_rows(state: Record, ddq: Array) -> tuple[int, bool, bool]:
-    """The tasks whose bounds changed the objective's solution, and whether all rows hold.
-
-    Also whether a limit or a collision row had a part in the solution.
-    """
-    rows, joints, stack = state.rows, state.chain.joints, state.stack
-    binding, hold, is_confined, shortfall = 0, True, False, 0.0
+def _inspect_rows(state: Record, ddq: Array) -> tuple[int, bool]:
+    """The tasks whose bounds changed the objective's solution, and whether all rows hold."""
+    rows, joints, binding, hold, shortfall = state.rows, state.chain.joints, 0, True, 0.0
     for index in range(rows.count):
-        value, task = dot_joints(rows.jacobian[index], ddq), rows.task[index]
+        value = dot_joints(rows.jacobian[index], ddq)
         lower, upper = rows.lower[joints + index], rows.upper[joints + index]
         if index >= rows.constraints:
             shortfall = max(shortfall, abs(value - lower))
             continue
         room = min(value - lower, upper - value)
         hold &= room >= -_ROW_TOLERANCE
-        if room <= _ROW_TOLERANCE:
-            is_confined |= task in (
-                stack.limits_task,
-                stack.obstacles_task,
-                stack.self_collision_task,
-            )
-            binding |= 1 << task if upper - lower == math.inf else 0
+        if room <= _ROW_TOLERANCE and upper - lower == math.inf:
+            binding |= 1 << rows.task[index]
     for joint in range(joints):
-        at_upper = ddq[joint] >= rows.upper[joint] - _ROW_TOLERANCE
-        at_lower = ddq[joint] <= rows.lower[joint] + _ROW_TOLERANCE
-        is_confined |= at_upper or at_lower
         # Running at the acceleration limit only delays the action, so it does not count.
-        limit = stack.max_acceleration[joint]
-        if (at_upper and rows.upper[joint] < limit) or (at_lower and rows.lower[joint] > -limit):
-            binding |= 1 << stack.limits_task
-    return binding | rows.relaxed if shortfall > _BLOCKED_BEYOND else 0, hold, is_confined
+        limit = state.stack.max_acceleration[joint]
+        at_upper = rows.upper[joint] < limit and ddq[joint] >= rows.upper[joint] - _ROW_TOLERANCE
+        at_lower = rows.lower[joint] > -limit and ddq[joint] <= rows.lower[joint] + _ROW_TOLERANCE
+        if at_upper or at_lower:
+            binding |= 1 << state.stack.limits_task
+    return binding | rows.relaxed if shortfall > _BLOCKED_BEYOND else 0, hold
 
 
 @jitable
@@ -144,13 +137,11 @@ def _judge(state: Record, terms: Records, bodies: Records, pairs: Records) -> tu
     for joint in range(state.chain.joints):
         finite &= math.isfinite(wanted[joint])
         wanted[joint] = clamp(wanted[joint], rows.lower[joint], rows.upper[joint])
-    blocking, hold, is_confined = _inspect_rows(state, wanted)
+    blocking, hold = _inspect_rows(state, wanted)
     if not (finite and hold):
         return SOLVER_FAILED, rows.relaxed, rows.relaxed
     limit_jerk(state, wanted)
-    # A keep-out gives way only to a task that contradicts it, or to an obstacle that comes.
-    yielding = rows.relaxed if rows.is_fleeing or not is_confined else 0
-    task = task_against_braking(state, terms, bodies, pairs, yielding)
+    task = task_against_braking(state, terms, bodies, pairs)
     if task != SAFE:
         return CANNOT_STOP, 1 << task, blocking | 1 << task
     if not state.action.was_finite:
@@ -174,7 +165,7 @@ def run(
     """Move the plan toward the hierarchy's answer, or brake. Then move the obstacles on.
 
     Returns the outcome, the tasks it concerns, the tasks that changed the action, and the two
-    bodies that the arm could not have kept apart (or -1). With `UNSOLVED`, the second number is
+    culprits (or -1). With `UNSOLVED`, the second number is
     that of the constraint rows.
     """
     state, outcome, concerned, blocking = states[0], OK, 0, 0

@@ -109,7 +109,7 @@ def test_clutter_on_the_imperfect_arm(seed):
 )
 def test_flaws_beyond_the_stated_tolerance_are_caught(planted):
     faults = verify(load_config("reach3d", [*IMPERFECT, planted]), 300).faults
-    assert "the arm strayed beyond filter.tracking_error" in faults
+    assert "the arm strayed beyond filter.tracking_error or filter.delay" in faults
 
 
 @pytest.mark.parametrize("is_blind", [False, True])
@@ -168,3 +168,14 @@ def test_the_arm_can_back_away_from_wherever_it_was_driven(seed):
                 assert np.linalg.norm(retreats - end, axis=1).max() > 0.02
                 retreated += 1
         assert retreated >= 3
+
+
+def test_an_arm_that_freezes_is_caught(monkeypatch):
+    reset = SafetyFilter.reset
+
+    def reset_too_slow(safety):
+        reset(safety)
+        safety.world.state["stack"]["max_load"][-2:] = 1e-9  # of the flange
+
+    monkeypatch.setattr(SafetyFilter, "reset", reset_too_slow)
+    assert any("froze" in fault for fault in verify(load_config("reach3d"), 100).faults)

@@ -22,7 +22,7 @@ ORACLE_ERROR = 1e-6  # PyBullet's link frames are in single precision
 @kernel
 def can_stop(states, terms, bodies, pairs):
     """The plan then holds that braking, whatever the verdict."""
-    is_safe = task_against_braking(states[0], terms, bodies, pairs, 0) == SAFE
+    is_safe = task_against_braking(states[0], terms, bodies, pairs) == SAFE
     accept_trial(states[0])
     return is_safe
 

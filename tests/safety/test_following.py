@@ -90,14 +90,50 @@ def test_a_push_brakes_the_arm_which_says_so_and_then_goes_on(late):
     assert plant.safety.world.tip(plant.q, plant.dq)[1] == pytest.approx([0, -0.3, 0], abs=0.01)
 
 
-def test_an_arm_that_is_held_is_never_sent_far_from_where_it_is():
+@pytest.mark.parametrize("ticks_before", [0, 30])
+def test_readings_that_go_stale_stop_the_arm_once(ticks_before):
+    plant = Plant(make("scene.obstacles=[]"))
+    plant.run([0, 0.8, 0], ticks_before)
+    stale, dq = (plant.q, plant.dq), plant.dq
+    for _ in range(400):
+        command = plant.safety.step(*stale, [0, 0.8, 0])
+        dq = dq + DT * command.ddq
+    assert command.status == "braking: the joint state has stopped changing"
+    assert np.abs(dq).max() < 1e-9 and np.abs(plant.safety.setpoint[0] - stale[0]).max() < 0.1
+
+
+def test_readings_at_half_the_rate_do_no_harm():
+    plant, statuses = Plant(make()), set()
+    earlier = plant.states
+    for tick in range(600):
+        earlier = plant.states = earlier if tick % 2 else plant.states
+        statuses.add(plant.run([0.2, (-1) ** (tick // 100), 0], 1)[0].status)
+    assert not any("plan" in status or "changing" in status for status in statuses)
+
+
+@pytest.mark.parametrize("wild", [lambda q, dq: (q + 0.5, dq), lambda q, dq: (0 * q, 0 * dq)])
+def test_one_wild_reading_brakes_the_arm_and_does_not_move_the_plan(wild):
+    plant = Plant(make("scene.obstacles=[]"), noise=0)
+    plant.run([0, 0.3, 0], 60)
+    plant.states = [np.array(wild(plant.q, plant.dq))]
+    assert "off its plan" in plant.run([0, 0.3, 0], 1)[0].status
+    assert plant.safety.setpoint[0] == pytest.approx(plant.q, abs=1e-9)
+    assert plant.run([0, 0.3, 0], 100)[-1].status == "ok"
+
+
+def test_an_arm_that_is_placed_anew_without_a_reset_starts_from_there():
+    plant = Plant(make())
+    plant.run([0, 1, 0], 60)
+    placed = Plant(plant.safety)
+    assert not placed.run([0, -1, 0], 1)[0].ddq.any()
+    assert placed.run([0, -1, 0], 60)[-1].status == "ok" and placed.dq[0] < -0.2
+
+
+def test_there_is_no_setpoint_before_the_first_valid_joints():
     safety = make()
-    q, rest = np.array(safety.config.robot.home), np.zeros(7)
-    statuses, farthest = set(), 0
-    for _ in range(300):
-        statuses.add(safety.step(q, rest, [0, 1, 0]).status[:32])
-        farthest = max(farthest, np.abs(safety.setpoint[0] - q).max())
-    assert "braking: the arm is off its plan" in statuses and farthest < 0.015
+    safety.step(np.full(7, np.nan), np.zeros(7))
+    with pytest.raises(RuntimeError, match="no setpoint"):
+        _ = safety.setpoint
 
 
 def test_the_margins_follow_from_the_tracking_error_and_the_delay():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from oracles import StockPanda
 
-from stess_ray import load_config
+from stess_ray import SafetyFilter, load_config
 from stess_ray.experiments.verify import verify
 
 FAR = {"goal": [0, 0, 3]}
@@ -70,3 +70,14 @@ def test_an_arm_that_is_put_outside_comes_back_and_gets_no_farther_out(make_env)
     q = np.vstack([env.step([0, (-1) ** (step // 3), 1])[-1]["q"] for step in range(30)])
     heights = StockPanda(env.config).tips(q)[:, 2] - (start[2] - 0.05)
     assert (heights < np.minimum.accumulate(heights).clip(0) + 0.001).all() and heights[-1] < 0.001
+
+
+@pytest.mark.parametrize("seed", [3, 7, 9])
+def test_a_weak_arm_is_never_pinned_against_a_keep_out(seed):
+    safety = SafetyFilter.from_config("reach3d", [EMPTY, "robot.max_acceleration=1"])
+    state, standing = (np.array(safety.config.robot.home), np.zeros(7)), 0
+    for action in np.random.default_rng(seed).uniform(-1, 1, (18, 3)).repeat(220, axis=0):
+        safety.step(*state, action)
+        state = safety.setpoint
+        standing += not state[1].any()
+    assert standing < 20

@@ -92,9 +92,11 @@ def test_a_load_is_carried_only_as_far_out_as_it_can_be_held(make_env):
 
 def test_a_load_that_cannot_be_held_is_refused(make_env):
     with pytest.raises(ConfigError, match=r"gravity takes .* of joint 4.*in kg"):
-        make_env(
-            "reach3d", f"robot.attached=[{payload(500)}]".replace("500", "14"), "task.goal=random"
-        ).reset()
+        make_env("reach3d", f"robot.attached=[{payload(14)}]", "task.goal=random").reset()
+    with pytest.raises(ConfigError, match="too heavy for joint"):
+        make_env("cylinders", f"robot.attached=[{payload(200)}]").reset()
+    alone = SafetyFilter.from_config("reach3d", [f"robot.attached=[{payload(14)}]"])
+    assert "(the torque of joint" in alone.step(alone.config.robot.home, np.zeros(7)).status
     env = make_env("reach3d")
     env.reset(seed=0)
     with pytest.raises(ValueError, match="would overload joint"):

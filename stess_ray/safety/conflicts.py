@@ -1,0 +1,52 @@
+"""A tick whose higher levels cannot all be met: solve them in order, and freeze their slacks."""
+
+import numpy as np
+
+from stess_ray.arrays import Array
+from stess_ray.hiqp.backends import Backend
+from stess_ray.jit import Record
+
+_ELBOW_ROOM = 1e-5  # around frozen slacks, so that the last solve has an interior
+_MISSED_BEYOND = 1e-3
+
+
+def relax(
+    solver: Backend, state: Record, keep_outs: int, jacobian: Array, lower: Array, upper: Array
+) -> bool:
+    """Widen the bounds of the rows to what can be had (2.10). False if the solver fails.
+
+    A keep-out gives way only to a task that contradicts it, or to an obstacle that comes. If the
+    arm is merely short of acceleration or of room, it would not pass the braking check. So then all
+    equalities wait for the inequalities, or one of them could pin the arm against the keep-out.
+    """
+    rows, (count, joints) = state["rows"], jacobian.shape
+    owners, priorities = rows["task"][:count], rows["priority"][:count]
+
+    def solve(levels: Array) -> tuple[Array, Array, int] | None:
+        """Each joint's and each row's value, the room that it has, and the tasks that are missed."""
+        order = np.argsort(levels, kind="stable")
+        ends = joints + np.flatnonzero(np.diff(levels[order], prepend=0, append=0))
+        low, high = (np.append(side[:joints], side[joints:][order]) for side in (lower, upper))
+        x = solver.rank(jacobian[order], low, high, ends.astype(np.intc))
+        if x is None:
+            return None
+        x = np.clip(x, lower[:joints], upper[:joints])
+        values = np.append(x, jacobian @ x)
+        room = np.minimum(values - lower, upper - values)
+        return values, room, np.bitwise_or.reduce(1 << owners[room[joints:] < -_MISSED_BEYOND])
+
+    if (ranked := solve(priorities)) and ranked[2] & keep_outs:
+        binds, stack = ranked[1] < _MISSED_BEYOND, state["stack"]
+        confining = [stack[f"{kind}_task"] for kind in ("limits", "obstacles", "self_collision")]
+        is_confined = binds[:joints].any() or np.isin(owners[binds[joints:]], confining).any()
+        if rows["is_fleeing"] or not is_confined:
+            rows["yielding"] = ranked[2]
+        else:
+            ranked = solve(priorities + (lower == upper)[joints:] * priorities.max())
+    if not ranked:
+        return False
+    values, _, missed = ranked
+    rows["relaxed"] |= missed
+    np.minimum(lower[joints:], values[joints:] - _ELBOW_ROOM, out=lower[joints:])
+    np.maximum(upper[joints:], values[joints:] + _ELBOW_ROOM, out=upper[joints:])
+    return True
