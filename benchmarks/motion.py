@@ -19,7 +19,7 @@ from stess_ray.experiments.clutter import cluttered_config
 from stess_ray.experiments.readback import derivatives
 from stess_ray.experiments.verify import verify
 
-FIRST_SEED = 2000  # the filter was developed on seeds below 100
+FIRST_SEED = 4000  # the filter was developed on lower seeds
 FAR = {"goal": [0, 0, 3]}
 EMPTY = "scene.obstacles=[]"
 FREE_ROD = ["robot.tool=rod", "filter.tasks.vertical.enabled=false"]

@@ -8,6 +8,7 @@ from stess_ray.jit import Record
 
 _ELBOW_ROOM = 1e-5  # around frozen slacks, so that the last solve has an interior
 _MISSED_BEYOND = 1e-3
+_FIRST = 0.5  # before every task, and after the limits
 
 
 def relax(
@@ -16,8 +17,8 @@ def relax(
     """Widen the bounds of the rows to what can be had (2.10). False if the solver fails.
 
     A keep-out gives way only to a task that contradicts it, or to an obstacle that comes. If the
-    arm is merely short of acceleration or of room, it would not pass the braking check. So then all
-    equalities wait for the inequalities, or one of them could pin the arm against the keep-out.
+    arm is merely short of acceleration or of room, entering it would not pass the braking check.
+    So the keep-outs then go first, or a higher task could pin the arm against one of them.
     """
     rows, (count, joints) = state["rows"], jacobian.shape
     owners, priorities = rows["task"][:count], rows["priority"][:count]
@@ -42,7 +43,7 @@ def relax(
         if rows["is_fleeing"] or not is_confined:
             rows["yielding"] = ranked[2]
         else:
-            ranked = solve(priorities + (lower == upper)[joints:] * priorities.max())
+            ranked = solve(np.where(keep_outs >> owners & 1, _FIRST, priorities))
     if not ranked:
         return False
     values, _, missed = ranked

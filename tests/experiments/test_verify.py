@@ -103,7 +103,7 @@ def test_clutter_on_the_imperfect_arm(seed):
     "planted",
     [
         "simulation.delay=0.06",
-        "simulation={mass_error: 0.5, friction: 2}",
+        "simulation.velocity_noise=0.2",
         "simulation.position_noise=0.005",
     ],
 )
