@@ -116,7 +116,6 @@ class MujocoArm:
 
     def apply(self, ddq):
         model, data, (q, dq) = self._model, self._data, self._safety.setpoint
-        ddq = self._safety.world.state["plan"]["ddq"][: len(q)]
         torques = self._feedforward(q, dq, ddq) + self._trim
         for cycle in range(CYCLES):
             left = CONTROL_DT * (1 - cycle / CYCLES)

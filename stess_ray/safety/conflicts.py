@@ -24,7 +24,7 @@ def relax(
     owners, priorities = rows["task"][:count], rows["priority"][:count]
 
     def solve(levels: Array) -> tuple[Array, Array, int] | None:
-        """Each joint's and each row's value, the room that it has, and the tasks that are missed."""
+        """The value of each joint and row, the room that it has, and the tasks that are missed."""
         order = np.argsort(levels, kind="stable")
         ends = joints + np.flatnonzero(np.diff(levels[order], prepend=0, append=0))
         low, high = (np.append(side[:joints], side[joints:][order]) for side in (lower, upper))

@@ -135,11 +135,12 @@ class SafetyFilter:
 
     @property
     def setpoint(self) -> tuple[Array, Array]:
-        """The plan's q and dq after the last `step`, for an arm whose controller takes those."""
+        """The q and dq that the last `step` asks for, for an arm whose controller takes those."""
         plan, joints = self.world.state["plan"], self.model.joints
         if not plan["is_started"]:
             raise RuntimeError("there is no setpoint before a step with valid joints")
-        return plan["q"][:joints].copy(), plan["dq"][:joints].copy()
+        lead = self.world.state["following"]["lead"]
+        return (plan["q"] + lead[0])[:joints], (plan["dq"] + lead[1])[:joints]
 
     @property
     def tasks(self) -> Mapping[str, AnyTask]:

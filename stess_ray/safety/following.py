@@ -4,6 +4,7 @@ Noise and delay reach only the correction, and never the plan.
 """
 
 from stess_ray.arrays import Array
+from stess_ray.clock import CONTROL_DT
 from stess_ray.jit import Record, Records, jitable
 from stess_ray.robots.joint_space import clamp
 from stess_ray.robots.kinematics import part_pose, place_links
@@ -28,6 +29,7 @@ _CONFIRMATIONS = 3  # readings in a row that make a jump believable
 # The correction is critically damped at this many rad/s. A weak joint's is slower, as its noise
 # would take too much of the acceleration.
 _BANDWIDTH, _LEAST_BANDWIDTH, _FULL_ACCELERATION = 12.0, 3.0, 7.5
+_MOST_LEAD = 2.0  # tolerances
 _COMMAND_SHARE = 0.99  # of the acceleration limit
 
 
@@ -80,6 +82,7 @@ def forget_past(state: Record) -> None:
     restart(state.observer, plan.q, plan.dq, state.chain.joints)
     for joint in range(state.chain.joints):
         following.error[joint], following.ddq[joint] = 0.0, plan.ddq[joint]
+        following.lead[POSITION, joint] = following.lead[VELOCITY, joint] = 0.0
 
 
 @jitable
@@ -89,6 +92,7 @@ def _move_plan(state: Record, by: Array) -> None:
         plan.q[joint] += by[POSITION, joint]
         plan.dq[joint] += by[VELOCITY, joint]
         plan.ddq[joint], following.error[joint] = following.ddq[joint], 0.0
+        following.lead[POSITION, joint] = following.lead[VELOCITY, joint] = 0.0
     following.jumps = 0
     move_past(state.observer, by, state.chain.joints)
     plan_braking(state, plan.braking, plan.dq, plan.ddq, 1.0)
@@ -167,3 +171,16 @@ def command_tick(state: Record, is_measured: bool) -> None:
         following.ddq[joint] = clamp(clamp(corrected, last - change, last + change), -limit, limit)
         now[POSITION, joint], now[VELOCITY, joint] = plan.q[joint], plan.dq[joint]
         now[CORRECTION, joint] = following.ddq[joint] - ddq
+        _sum_correction(following, joint, now[CORRECTION, joint])
+
+
+@jitable
+def _sum_correction(following: Record, joint: int, correction: float) -> None:
+    """For the setpoint. The sums are bounded, or they would press a blocked arm ever harder."""
+    lead, farthest = following.lead, _MOST_LEAD * following.tolerance / JOINT_LEVER
+    fastest = _BANDWIDTH * farthest
+    lead[VELOCITY, joint] = clamp(
+        lead[VELOCITY, joint] + CONTROL_DT * correction, -fastest, fastest
+    )
+    moved = lead[POSITION, joint] + CONTROL_DT * lead[VELOCITY, joint]
+    lead[POSITION, joint] = clamp(moved, -farthest, farthest)

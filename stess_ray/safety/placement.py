@@ -35,7 +35,7 @@ class Obstruction(NamedTuple):
 
     def __str__(self) -> str:
         if self.overloaded:
-            return f"too heavy for joint {self.overloaded} (see the masses, in kg, and robot.max_torque)"
+            return f"too heavy for joint {self.overloaded} (masses are in kg)"
         named = f"the task{'s' * (len(self.tasks) > 1)} {' and '.join(map(repr, self.tasks))}"
         if not self.body:
             return f"ruled out by {named}" if self.tasks else "out of reach"

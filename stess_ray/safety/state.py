@@ -183,6 +183,7 @@ FOLLOWING = record(
     jumps="i8",  # readings in a row that were far off
     strayed="f8",  # m, when the arm last did
     ddq=_PER_JOINT,  # the command: the plan's, and the correction
+    lead=("f8", (2, MAX_JOINTS)),  # the corrections, summed to a q and a q'
 )
 
 # A command on trial, with the braking after it. Written by the parts of the braking check.

@@ -42,8 +42,7 @@ def test_late_and_noisy_joints_change_neither_the_path_nor_the_calm(late, traili
     for action in np.random.default_rng(late).uniform(-1, 1, (12, 3)):
         commands += plant.run(action, 60)
         ideal.run(action, 60)
-        trailed = ideal.q - trailing * DT * ideal.dq
-        assert np.abs(plant.q - plant.safety.setpoint[0] - trailed + ideal.q).max() < 0.002
+        assert np.abs(plant.q - (ideal.q - trailing * DT * ideal.dq)).max() < 0.005
     commands += plant.run([0, 0, 0], 600)
     ddq = np.array([command.ddq for command in commands])
     assert np.abs(ddq[-200:] / panda.MAX_ACCELERATION).max() < 0.05
@@ -127,6 +126,20 @@ def test_an_arm_that_is_placed_anew_without_a_reset_starts_from_there():
     placed = Plant(plant.safety)
     assert not placed.run([0, -1, 0], 1)[0].ddq.any()
     assert placed.run([0, -1, 0], 60)[-1].status == "ok" and placed.dq[0] < -0.2
+
+
+@pytest.mark.parametrize("control", ["position", "velocity"])
+def test_the_setpoint_holds_an_arm_with_a_bias_to_the_plan(control):
+    safety, rng = make("task.max_speed=0.5"), np.random.default_rng(0)
+    q, dq, statuses = np.array(safety.config.robot.home), np.zeros(7), set()
+    for tick in range(1500):
+        action = [0.2, (-1) ** (tick // 150), 0]
+        statuses.add(safety.step(*((q, dq) + NOISE * rng.normal(size=(2, 7))), action).status)
+        target, speed = safety.setpoint
+        dq = (target + 5e-4 - q) / DT if control == "position" else speed + 0.003
+        q = q + DT * dq
+    assert not any("off its plan" in status for status in statuses)
+    assert np.abs(q - safety.world.state["plan"]["q"][:7]).max() < 4e-4
 
 
 def test_there_is_no_setpoint_before_the_first_valid_joints():
