@@ -146,21 +146,43 @@ def late(seed):
     )
 
 
+def ball(seed):
+    """A tracker places a ball anew in each step, without a velocity and at times with noise."""
+    rng, least = np.random.default_rng(seed), []
+    with opened("reach3d", EMPTY) as env:
+        for _ in range(100):
+            start = rng.uniform([0.35, -0.1, 0.3], [0.55, 0.1, 0.45])
+            aim = env.reset(options=FAR | {"start": start})[1]["tip"] + [0, 0, rng.uniform(0, 0.2)]
+            stride = env.config.task.step_seconds * rng.choice([0.05, 0.1, 0.2, 0.3, 0.3, 0.3])
+            noise, radius, bearing = rng.choice([0, 0.002]), *rng.uniform([0.03, -1.7], [0.1, 1.7])
+            away = np.array([np.cos(bearing), np.sin(bearing), rng.uniform(-0.3, 0.3)])
+            distances = radius + np.arange(0.25, -0.05, -stride)[:, None]
+            places = aim + distances * away / np.linalg.norm(away)
+            name = env.add_obstacle({"shape": "sphere", "position": places[0], "radius": radius})
+            gaps = []
+            for place in places:
+                env.move_obstacle(name, place + rng.normal(0, noise, 3))
+                gaps.append(env.step([0, 0, 0])[-1]["clearance"])
+            least.append(min(gaps))
+            env.remove_obstacle(name)
+    print(f"{np.sum(np.array(least) <= 0)} of 100 hit; least gap {min(least) * 1000:.1f} mm")
+
+
 def margin(seed):
     """A ball appears within the margin of an idle arm."""
     rng, seconds = np.random.default_rng(seed), []
     with opened("reach3d", EMPTY, "filter.margin=0.01") as env:
-        ball = env.add_obstacle({"shape": "sphere", "position": [0, 0, 3], "radius": 0.05})
+        name = env.add_obstacle({"shape": "sphere", "position": [0, 0, 3], "radius": 0.05})
         world = env.safety.world
         for _ in range(40):
-            env.move_obstacle(ball, [0, 0, 3])
+            env.move_obstacle(name, [0, 0, 3])
             tip, gap = env.reset(seed=seed, options=FAR)[1]["tip"], rng.uniform(0.0005, 0.005)
             away = rng.uniform([0.2, -1, -1], [1, 1, 0.3])
             away, distance = away / np.linalg.norm(away), 0.3
             for _ in range(30):
-                world.move_obstacle(ball, tip + distance * away)
+                world.move_obstacle(name, tip + distance * away)
                 distance -= world.clearance(env.arm.q, 0.05).distance - gap
-            env.move_obstacle(ball, tip + distance * away)
+            env.move_obstacle(name, tip + distance * away)
             env.safety.reset()
             gaps = [world.clearance(q).distance for q in positions(drive(env, [0, 0, 0], 20))]
             seconds.append((np.flatnonzero(np.array(gaps) < 0.0099)[-1] + 1) * CONTROL_DT)
@@ -197,7 +219,7 @@ def loads(seed):
 
 
 def main():
-    rows = {row.__name__: row for row in (jerk, edges, rod, late, margin, walls, loads)}
+    rows = {row.__name__: row for row in (jerk, edges, rod, late, ball, margin, walls, loads)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", choices=rows)
     parser.add_argument("--seed", type=int, default=FIRST_SEED)

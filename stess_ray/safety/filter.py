@@ -19,6 +19,7 @@ from stess_ray.config.stack import Action, AnyTask, StackTask
 from stess_ray.robots import RobotModel
 from stess_ray.safety import terms, tick
 from stess_ray.safety.conflicts import relax
+from stess_ray.safety.stack import install_stack, mark_keep_outs
 from stess_ray.safety.state import SPEED, SPIN
 from stess_ray.safety.world import World
 
@@ -153,9 +154,9 @@ class SafetyFilter:
         self._tasks, stack = checked, checked.values()
         kind = terms.JOINT_ACTION if self.config.task.control == "joints" else terms.TIP_ACTION
         self._terms = terms.pack_terms(stack, self.model, kind)
-        terms.mark_keep_outs(self._terms, stack, self.model, self.config.filter.allowance)
+        mark_keep_outs(self._terms, stack, self.model, self.config.filter.allowance)
         self._keep_outs = np.bitwise_or.reduce(1 << self._terms["task"][self._terms["is_keep_out"]])
-        terms.install_stack(self.world.state["stack"], stack, self.model, self.config.filter)
+        install_stack(self.world.state["stack"], stack, self.model, self.config.filter)
         self.is_action = np.array([isinstance(task, Action) and task.enabled for task in stack])
         self.steady_gains = np.array(
             [t.kp / t.kd if isinstance(t, StackTask) else 0 for t in stack]

@@ -67,7 +67,7 @@ SHORTLIST = record(
     now="f8",  # seconds since the reset
 )
 
-# Written by terms.py.
+# Written by stack.py.
 STACK = record(
     margin="f8",
     limits_task="i8",

@@ -87,7 +87,7 @@ def test_a_planted_fault_in_the_limits_is_caught(monkeypatch, field, fault):
 
 
 def test_a_wall_that_is_left_out_of_the_braking_check_is_caught(monkeypatch):
-    monkeypatch.setattr("stess_ray.safety.terms.mark_keep_outs", lambda *_: None)
+    monkeypatch.setattr("stess_ray.safety.filter.mark_keep_outs", lambda *_: None)
     late = ["scene.obstacles=[]", "filter.tasks.walls.kp=20000"]
     assert "walls was passed" in verify(load_config("reach3d", late), 100).faults
 
