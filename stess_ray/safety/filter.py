@@ -156,6 +156,7 @@ class SafetyFilter:
         self._terms = terms.pack_terms(stack, self.model, kind)
         mark_keep_outs(self._terms, stack, self.model, self.config.filter.allowance)
         self._keep_outs = np.bitwise_or.reduce(1 << self._terms["task"][self._terms["is_keep_out"]])
+        self.world.state["loads"]["resting"] = 1  # the limits may be others now
         install_stack(self.world.state["stack"], stack, self.model, self.config.filter)
         self.is_action = np.array([isinstance(task, Action) and task.enabled for task in stack])
         self.steady_gains = np.array(

@@ -10,6 +10,9 @@ from stess_ray.safety.braking import acceleration_in, of_joint, travel_after, ve
 from stess_ray.safety.state import MAX_LOADS, SPEED, SPIN
 from stess_ray.scene.vectors import Vector, load_pose, norm, row, transform, vector
 
+# Of a torque limit, at rest. With none to spare, no motion could both start and stop.
+_RESTING_SHARE = 0.92
+
 WITHIN, TOO_HARD, BEYOND = range(3)
 """`TOO_HARD` is a torque that gentler braking might keep within its limit."""
 
@@ -108,4 +111,7 @@ def judge_loads(state: Record) -> int:
                 if verdict != WITHIN:
                     break
             tick += step
+    resting = state.loads.values[worst_load(state)]
+    if verdict == WITHIN and resting > max(_RESTING_SHARE, state.loads.resting):
+        return BEYOND
     return verdict

@@ -5,6 +5,7 @@ from stess_ray.clock import CONTROL_DT
 from stess_ray.jit import Record, jitable
 from stess_ray.robots.joint_space import clamp
 from stess_ray.safety.braking import acceleration_in, copy_braking, last_tick, of_joint
+from stess_ray.safety.loads import worst_load
 
 
 @jitable
@@ -37,6 +38,7 @@ def limit_jerk(state: Record, wanted: Array) -> None:
 @jitable
 def accept_trial(state: Record) -> None:
     plan, trial = state.plan, state.trial
+    state.loads.resting = state.loads.values[worst_load(state)]
     copy_braking(trial.braking, plan.braking, state.chain.joints)
     for joint in range(state.chain.joints):
         plan.last_ddq[joint] = plan.ddq[joint]

@@ -208,6 +208,7 @@ LOADS = record(
     values=_PER_LOAD,
     bends=_PER_LOAD,
     heaviest="f8",  # the largest share of a torque limit in the last command on trial
+    resting="f8",  # the same at rest, after the last braking that was accepted
     bias=_PER_JOINT,
     mass_matrix=_SQUARE,
 )

@@ -180,7 +180,7 @@ class World:
         self.state["plan"], self.state["loads"]["heaviest"] = np.zeros((), PLAN), 0
         braking = self.state["plan"]["braking"]
         braking["ramp"] = braking["release"] = 1
-        self.state["following"]["ddq"] = 0
+        self.state["following"]["ddq"], self.state["loads"]["resting"] = 0, 1
 
     def forget_pairs(self) -> None:
         """Drop the floors, the contacts, and the axes, which change distances in the last digit."""
@@ -208,6 +208,7 @@ class World:
             self.obstacle_bodies,
         )
         parts, self._part_names = install_robot(self.state, model)
+        self.state["loads"]["resting"] = 1
         self.model, bodies = model, np.concatenate([parts, obstacles], dtype=BODY)
         old = [index for index, name in enumerate(before) if name in self._part_names]
         kept = self.pairs.reshape(-1, len(before))[:, old]

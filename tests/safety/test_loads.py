@@ -102,3 +102,16 @@ def test_a_load_that_cannot_be_held_is_refused(make_env):
     with pytest.raises(ValueError, match="would overload joint"):
         env.attach(payload(500))
     assert env.step([0, 0, 1])[-1]["torque"] < 0.7
+
+
+def test_the_arm_never_comes_to_rest_without_torque_to_spare():
+    """With this kp, the rows let it run at the limit, and only the braking check stops it."""
+    heavy = [*FREE, "task.control=joints", f"robot.attached=[{payload(6)}]"]
+    safety = SafetyFilter.from_config("reach3d", [*heavy, "filter.tasks.joint_limits.kp=1e5"])
+    q, dq, _ = thrash(safety, 0, 12_000)
+    limits = 0.9 * safety.model.max_torque
+    shares = [
+        np.abs(safety.model.holding_torques(at) / limits).max()
+        for at in q[~dq.round(9).any(axis=1)]
+    ]
+    assert 0.85 < max(shares) <= 0.9201
