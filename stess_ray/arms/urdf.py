@@ -85,7 +85,9 @@ def _load(
             inertials[f"link{index}"] = _inertial(_principal_frame(inertia), 1)
         links = [f'<link name="{n}">{inertials[n]}{contents[n]}</link>' for n in contents]
         path = Path(folder, "arm.urdf")
-        path.write_text(f'<robot name="arm">{"".join(links + joints)}</robot>', encoding="utf-8")
+        text = f'<robot name="arm">{"".join(links + joints)}</robot>'
+        # PyBullet breaks a line of more than 8,191 characters, even in the middle of a number.
+        path.write_text(text.replace("><", ">\n<"), encoding="utf-8")
         body = bullet.loadURDF(
             *(str(path), model.base[:3, 3], quaternion(model.base[:3, :3])),
             useFixedBase=True,

@@ -8,6 +8,7 @@ from stess_ray.jit import Record
 
 _ELBOW_ROOM = 1e-5  # around frozen slacks, so that the last solve has an interior
 _MISSED_BEYOND = 1e-3
+_STOPPING_GAIN = 25.0  # 1/s
 _FIRST = 0.5  # before every task, and after the limits
 
 
@@ -36,9 +37,19 @@ def relax(
         room = np.minimum(values - lower, upper - values)
         return values, room, np.bitwise_or.reduce(1 << owners[room[joints:] < -_MISSED_BEYOND])
 
-    if (ranked := solve(priorities)) and ranked[2] & keep_outs:
-        binds, stack = ranked[1] < _MISSED_BEYOND, state["stack"]
-        confining = [stack[f"{kind}_task"] for kind in ("limits", "obstacles", "self_collision")]
+    stack, ranked = state["stack"], solve(priorities)
+    collisions = [stack["obstacles_task"], stack["self_collision_task"]]
+    if ranked and not rows["is_fleeing"]:
+        # A wedged arm cannot back out of every margin. Trying would press it against one of them,
+        # whatever the action is, so it only stops closing in.
+        within = np.isin(owners, collisions) & (rows["error"][:count] < 0)
+        if (ranked[1][joints:][within] < -_MISSED_BEYOND).any():
+            stopping = -_STOPPING_GAIN * rows["rate"][:count] - rows["drift"][:count]
+            np.minimum(lower[joints:], stopping, out=lower[joints:], where=within)
+            rows["relaxed"] |= ranked[2] & np.bitwise_or.reduce(1 << owners[within])
+            ranked = solve(priorities)
+    if ranked and ranked[2] & keep_outs:
+        binds, confining = ranked[1] < _MISSED_BEYOND, [stack["limits_task"], *collisions]
         is_confined = binds[:joints].any() or np.isin(owners[binds[joints:]], confining).any()
         if rows["is_fleeing"] or not is_confined:
             rows["yielding"] = ranked[2]

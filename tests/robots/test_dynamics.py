@@ -15,7 +15,7 @@ from stess_ray.experiments.random_arms import random_arm
 from stess_ray.robots.inertia import uniform_inertia
 
 
-@pytest.fixture(params=[*range(7), "iiwa", "xarm"])
+@pytest.fixture(params=[*range(7), 1007, "iiwa", "xarm"])
 def config(request, tmp_path):
     return (makers_arm if isinstance(request.param, str) else random_arm)(request.param, tmp_path)
 

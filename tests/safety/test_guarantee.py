@@ -103,3 +103,13 @@ def test_a_rod_within_half_the_margin_slides_along_a_plate(make_env):
     infos = [env.step([-1, 1])[-1] for _ in range(6)]
     assert infos[-1]["tip"][0] < x - 0.06
     assert min(info["clearance"] for info in infos) > 0.00099
+
+
+def test_a_rod_that_is_wedged_within_the_margin_stays_between_and_slides_out(make_env):
+    env = make_env("free", "task.max_speed=0.1", "filter.margin=0.01")
+    x, y, z = env.reset(options={"start": [-0.1, 0, 0.77]})[1]["tip"]
+    for side, gap, height in ((1, 0.0051, 0.01), (-1, 0.006, 0.02), (-1, 0.006, 0.03)):
+        position = [x, y + side * (0.0085 + gap + 0.01), z + height]
+        env.add_obstacle({"shape": "box", "position": position, "size": [0.05, 0.02, 0.1]})
+    infos = [env.step([-1, 0])[-1] for _ in range(8)]
+    assert infos[-1]["tip"][0] < x - 0.06 and min(info["clearance"] for info in infos) > 0.0049
