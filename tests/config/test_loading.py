@@ -210,7 +210,7 @@ def test_the_sparse_reward_gets_no_distance_through_the_back_door():
 def test_every_key_is_documented():
     manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
     for section in Config.model_json_schema()["$defs"].values():
-        for key in section["properties"]:
+        for key in section.get("properties", ()):
             assert f"{key}`" in manual or f"`{key}:" in manual, key
 
 
