@@ -8,17 +8,27 @@ from gymnasium.envs.registration import WrapperSpec
 
 if TYPE_CHECKING:
     from stess_ray.config import ConfigError, load_config
+    from stess_ray.config.layout import Layout
     from stess_ray.envs.filtered import Filtered
     from stess_ray.experiments.trained import load_policy
     from stess_ray.safety import SafetyFilter
     from stess_ray.tasks import Task
 
-__all__ = ["ConfigError", "Filtered", "SafetyFilter", "Task", "load_config", "load_policy"]
+__all__ = [
+    "ConfigError",
+    "Filtered",
+    "Layout",
+    "SafetyFilter",
+    "Task",
+    "load_config",
+    "load_policy",
+]
 
 # Imported on first use, so that loading a policy or printing help does not pay for Numba.
 _HOMES = {
     "ConfigError": "stess_ray.config",
     "Filtered": "stess_ray.envs.filtered",
+    "Layout": "stess_ray.config.layout",
     "SafetyFilter": "stess_ray.safety",
     "Task": "stess_ray.tasks",
     "load_config": "stess_ray.config",

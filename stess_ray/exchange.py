@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 
 from stess_ray.arrays import Array
+from stess_ray.view import View
 
 State = dict[str, Any]
 """What a part needs to go on where it was: arrays and JSON's types, nested at will."""
@@ -34,6 +35,8 @@ class Spaces(NamedTuple):
     max_steps: int
     reward_unit: float = 1.0
     """The learner counts a task's own reward in these."""
+    view: View | None = None
+    """For a task with a layout. It then takes the place of the centre and the scaling."""
 
     def mismatch(self, here: Self) -> str:
         """In words, or empty. The centre and the scaling may be estimates, so they may differ."""

@@ -9,6 +9,14 @@ from numpy.typing import ArrayLike
 from stess_ray.arrays import Array
 from stess_ray.exchange import Weights
 from stess_ray.tasks.goal_envs import as_row
+from stess_ray.view import View
+
+
+def as_observed(observation: ArrayLike, size: int) -> Array:
+    values = np.asarray(observation, np.float32)
+    if values.shape[-1:] != (size,):
+        raise ValueError(f"expected {size} observed values, not {values.shape}")
+    return values
 
 
 class ActionScale:
@@ -37,6 +45,8 @@ class Policy(Protocol):
     weights: Weights
     observation_size: int
     to_environment: ActionScale
+    view: View | None = None
+    """With one, `operations` lead from its inputs to an action as it is seen there."""
 
     def __call__(self, observation: ArrayLike | Mapping[str, ArrayLike]) -> Array:
         if isinstance(observation, Mapping):

@@ -6,12 +6,13 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from stess_ray.actors.approach import Approach
 from stess_ray.actors.exploration import STRATEGIES
 from stess_ray.actors.tally import begin, tally
 from stess_ray.arrays import Array
-from stess_ray.config import Config
+from stess_ray.config import Config, ConfigError
 from stess_ray.envs import make_env
-from stess_ray.envs.spaces import describe
+from stess_ray.envs.spaces import describe, find_layout
 from stess_ray.exchange import Columns, Episode, EpisodeAbandoned, ReplaySink, State, WeightSource
 from stess_ray.learner import policy_for
 from stess_ray.seeds import Stream, generator
@@ -40,6 +41,10 @@ class Actor:
         self._rng = generator(config.seed, Stream.ACTOR, stream)
         strategy = STRATEGIES[config.exploration.strategy]
         self._explorer = strategy(config.exploration, self.env, self._rng)
+        laid, size = find_layout(config, self.env), len(self.spaces.action_low)
+        if config.exploration.approach and not laid:
+            raise ConfigError("exploration.approach: needs a layout, which says where the hand is")
+        self._approach = laid and Approach(config, laid, size, self._rng)
         self._chunk_steps = _chunk_steps(config)
         self._episode: Episode | None = None
         self.version = -1
@@ -84,13 +89,17 @@ class Actor:
     def _begin_episode(self, number: int) -> None:
         self._observation, info = self.env.reset(seed=int(self._rng.integers(2**63)))
         self._explorer.begin_episode(number)
+        if self._approach:
+            self._approach.begin_episode(self._observation)
         self._episode = begin(info)
 
     def _act(self, row: Array) -> Episode | None:
         """Take one step into `row`. Returns the episode if it ended."""
         episode, columns = self._episode, self._columns
         assert episode
-        action = self._explorer.act(self._policy, self._observation)
+        action = self._approach.act(self._observation) if self._approach else None
+        if action is None:
+            action = self._explorer.act(self._policy, self._observation)
         row[columns.observation] = self._observation
         self._observation, reward, terminated, truncated, info = self.env.step(
             self._policy.to_environment(action)

@@ -27,6 +27,9 @@ class Gaussian:
         self.scale = settings.scale + done * (settings.final_scale - settings.scale)
 
     def act(self, policy: Policy, observation: Array) -> Array:
+        share = self.settings.random_actions
+        if share and self.rng.random() < share:
+            return self.rng.uniform(-1, 1, self.size)
         best = policy.action(observation)
         return self.confine((best + self.noise(policy, observation)).clip(-1, 1), best)
 

@@ -44,6 +44,8 @@ class ClearanceMeter:
     def __init__(self, client: int, arm: LoadedArm, model: RobotModel) -> None:
         self._client, self._robot, parts = client, arm.body, model.parts
         self._joints = arm.joints
+        self.passed_over = {arm.body}
+        """The bodies that are no obstacles."""
         self._chains, self._poses = np.zeros(1, CHAIN), np.zeros(POSES)
         install_chain(self._chains[0], model)
         moving = [(None, index) for index, part in enumerate(parts) if part.link]
@@ -149,7 +151,7 @@ class ClearanceMeter:
         """Give the obstacles near the link tracks of their own."""
         low, high = bullet.getAABB(self._robot, link, self._client)
         box = [value - _SKIN for value in low], [value + _SKIN for value in high]
-        listed = self._listed.setdefault(link, {self._robot})
+        listed = self._listed.setdefault(link, self.passed_over.copy())
         near = {body for body, _ in bullet.getOverlappingObjects(*box, self._client) or ()}
         if bodies := sorted(near - listed):
             listed.update(bodies)

@@ -10,10 +10,14 @@ friction, the rotors' inertia J takes up some of the difference, as in a real jo
     (M_true + J) (q'' - u) = torque_believed(u) - friction - torque_true(u)
 
 The links get torque_believed(u) - friction - J (q'' - u), cut off at the torque limits.
+
+An arm that touches things must also resist them with its rotors. PyBullet has none, so
+`with_rotors` adds J to the links themselves. The torque that this takes counts toward no limit.
 """
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -34,13 +38,15 @@ _ROTOR = 0.2  # kg m^2, as seen from the link
 _SLIP = 0.05  # rad/s, over which friction builds up
 _SETTLING_ROUNDS = 8
 
-_VECTORS = "q", "dq", "max_torque", "torques", "excess", "bias", "disturbance"
+_VECTORS = "q", "dq", "max_torque", "torques", "excess", "bias", "disturbance", "spent"
 DRIVE = np.dtype(
     [
         ("chain", CHAIN),
         ("links", LINKS),
         ("believed", MASSES),
         ("actual", MASSES),
+        ("rotors", MASSES),  # the share of both that is not the links' own
+        ("has_rotors", "?"),
         ("smoothness", SMOOTHNESS),
         *((name, "f8", MAX_JOINTS) for name in _VECTORS),
         ("matrix", "f8", (MAX_JOINTS, MAX_JOINTS)),
@@ -54,12 +60,24 @@ DRIVE = np.dtype(
 )
 
 
+def with_rotors(model: RobotModel) -> RobotModel:
+    links = zip(model.inertias, _rotors(model), strict=True)
+    return replace(
+        model, inertias=tuple(link._replace(tensor=link.tensor + own.tensor) for link, own in links)
+    )
+
+
+def _rotors(model: RobotModel) -> list[Inertia]:
+    return [Inertia(0.0, np.zeros(3), np.diag([0, 0, _ROTOR * turns])) for turns in ~model.slides]
+
+
 class Drive:
-    def __init__(self, model: RobotModel, cycle: float, has_servo: bool) -> None:
+    def __init__(self, model: RobotModel, cycle: float, has_servo: bool, has_rotors: bool) -> None:
         self._drives, joints = np.zeros(1, DRIVE), slice(model.joints)
         drive, self._joints = self._drives[0], model.joints
         install_chain(drive["chain"], model)
-        drive["cycle"], drive["has_servo"] = cycle, has_servo
+        drive["cycle"], drive["has_servo"], drive["has_rotors"] = cycle, has_servo, has_rotors
+        install_masses(drive["rotors"], _rotors(model))
         drive["max_torque"][joints] = model.max_torque if has_servo else np.inf
         drive["smoothness"]["swing"][joints] = SWING * model.chain.max_acceleration
         self._is_limited = bool(np.isfinite(drive["max_torque"][joints]).any())
@@ -109,18 +127,21 @@ def _find_torques(drive: Record, q: Array, dq: Array) -> None:
         links.ddq[joint] += feedback if drive.has_servo else 0.0
     update_links(chain, links)
     joint_torques(chain, drive.believed, links, drive.torques)
+    if drive.has_rotors:
+        joint_torques(chain, drive.rotors, links, drive.spent)
     if drive.is_exact:
         return
+    rotor = 0.0 if drive.has_rotors else _ROTOR
     joint_torques(chain, drive.actual, links, drive.excess)
     mass_matrix(chain, drive.actual, links, drive.bias, drive.matrix)
     for joint in range(joints):
         drive.torques[joint] -= drive.friction * math.tanh(dq[joint] / _SLIP)
         drive.excess[joint] = drive.torques[joint] - drive.excess[joint]
-        drive.matrix[joint, joint] += _ROTOR
+        drive.matrix[joint, joint] += rotor
     invert(drive.matrix, joints)
     for joint in range(joints):
         drive.disturbance[joint] = dot_joints(drive.matrix[joint], drive.excess)
-        drive.torques[joint] -= _ROTOR * drive.disturbance[joint]
+        drive.torques[joint] -= rotor * drive.disturbance[joint]
 
 
 @kernel
@@ -143,9 +164,9 @@ def _cycle(drives: Records, q: Array, dq: Array, ddq: Array) -> None:
         drive.links.ddq[joint] = ddq[joint]
     _find_torques(drive, q, dq)
     for joint in range(len(q)):
-        torque, limit = drive.torques[joint], drive.max_torque[joint]
+        torque, limit = drive.torques[joint] - drive.spent[joint], drive.max_torque[joint]
         drive.peak = max(drive.peak, abs(torque) / limit)
-        drive.torques[joint] = clamp(torque, -limit, limit)
+        drive.torques[joint] = clamp(torque, -limit, limit) + drive.spent[joint]
         saturates |= abs(torque) > limit
     for joint in range(len(q)):
         if saturates:  # or the setpoint would run away from an arm that cannot follow

@@ -27,4 +27,7 @@ def silenced(descriptor: int) -> Iterator[None]:
 with silenced(2):
     import pybullet as bullet
 
-__all__ = ["bullet", "silenced"]
+MOVING, FIXED, LOOSE = 1, 2, 4
+"""Collision groups. Two bodies collide if the mask of either has the other's group."""
+
+__all__ = ["FIXED", "LOOSE", "MOVING", "bullet", "silenced"]

@@ -1,6 +1,6 @@
 """What an environment needs from an arm. No simulator type crosses this seam."""
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from stess_ray.arrays import Array
 from stess_ray.config.shapes import Obstacle
 from stess_ray.robots import RobotModel
+from stess_ray.robots.state import ObjectState
 
 
 class Motion(NamedTuple):
@@ -25,12 +26,16 @@ class Audit(NamedTuple):
     """What the arm itself saw, independently of the filter."""
 
     contacts: int
-    """Ticks with a contact since the last audit."""
+    """Ticks with a forbidden contact since the last audit."""
     clearance: float
     """The least distance at any tick since the last audit, in metres, up to a horizon."""
     between: tuple[str, str]
     motion: Motion | None = None
     """Since the last audit, if the arm can tell."""
+    touches: int = 0
+    """Ticks in which the hand touched an object, as it may. They are not among the `contacts`."""
+    force: float = 0.0
+    """The most that the arm has put on an object, apart from the grasp, in N over 50 ms."""
 
 
 class Arm(Protocol):
@@ -68,3 +73,23 @@ class Arm(Protocol):
         """The same arm, with other attachments."""
 
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class Handler(Protocol):
+    """What an arm also needs if it has a gripper, or objects around it."""
+
+    gap: float
+    """Between the fingers."""
+    is_closing: bool
+    """From the command to close until the one to open."""
+    object_poses: Array
+    """A row for each of `scene.objects`: its position and its xyzw quaternion."""
+
+    def grip(self, closes: bool) -> None:
+        """Fingers that are still moving take no command."""
+
+    def place_objects(self, poses: Array) -> None:
+        """At rest."""
+
+    def objects(self) -> dict[str, ObjectState]: ...

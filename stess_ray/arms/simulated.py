@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stess_ray.arms.clearance import ALMOST_TOUCHING, DISTANCE, HORIZON, ClearanceMeter
-from stess_ray.arms.drive import Drive
-from stess_ray.arms.engine import bullet
+from stess_ray.arms.drive import Drive, with_rotors
+from stess_ray.arms.engine import FIXED, LOOSE, MOVING, bullet
 from stess_ray.arms.flaws import Flaws
 from stess_ray.arms.protocol import Audit
-from stess_ray.arms.urdf import BASE, load_solid, set_inertias
+from stess_ray.arms.urdf import BASE, collision_shape, load_solid, set_inertias
 from stess_ray.arrays import Array
 from stess_ray.clock import CONTROL_DT
 from stess_ray.config import Config, shapes
@@ -22,7 +22,6 @@ from stess_ray.robots.inertia import GRAVITY
 from stess_ray.robots.pairs import self_collision_pairs
 
 _ANY_BODY, _ANY_LINK = -1, -2
-_MOVING, _FIXED = 1, 2  # PyBullet's collision groups
 # A physics step passes over bodies that sleep, which still stop the arm.
 _ASLEEP = bullet.ACTIVATION_STATE_ENABLE_SLEEPING, bullet.ACTIVATION_STATE_SLEEP
 _COPIED = "_settings", "_cycle", "_flaws", "_drive", "sensed"
@@ -35,12 +34,14 @@ class SimulatedArm:
     happen, and from then until the next reset. Looking takes a third of a step's time.
     """
 
+    _has_rotors = False
+
     def __init__(self, config: Config, cycle: float = CONTROL_DT, has_servo: bool = True) -> None:
         """`cycle` is a physics step. Without a servo there is no feedback, and no torque limit."""
         self._settings, self._cycle = config.simulation, cycle
         self._flaws: Flaws | None = None
         model = load_model(config)
-        self._drive = Drive(model, cycle, has_servo)
+        self._drive = Drive(model, cycle, has_servo, self._has_rotors)
         self._build(model, [(name, body, (0, 0, 0)) for name, body in config.bodies().items()])
         self.reset(np.array(config.robot.home))
 
@@ -49,7 +50,8 @@ class SimulatedArm:
         self._disconnect = weakref.finalize(self, bullet.disconnect, self.client)
         bullet.setPhysicsEngineParameter(fixedTimeStep=self._cycle, physicsClientId=self.client)
         bullet.setGravity(0, 0, -GRAVITY, self.client)
-        self.model, self._arm = model, (arm := load_solid(model, self.client))
+        self.model, self._plant = model, with_rotors(model) if self._has_rotors else model
+        self._arm = arm = load_solid(self._plant, self.client)
         self.robot, self.joints, self._zeros = arm.body, arm.joints, (0.0,) * model.joints
         self.part_names = dict(zip(arm.links, (part.name for part in model.parts), strict=True))
         """By PyBullet's number of the link."""
@@ -125,10 +127,8 @@ class SimulatedArm:
             robot, self.joints, bullet.TORQUE_CONTROL, zeros, zeros, torques, zeros, zeros, client
         )
         bullet.stepSimulation(client)
-        if self._is_solid:
-            points = bullet.getContactPoints(_ANY_BODY, _ANY_BODY, _ANY_LINK, _ANY_LINK, client)
-            self._contacts += any(point[DISTANCE] <= 0 for point in points)  # some are only near
         self._read_joints()
+        self._read_contacts()
         self._sense()
         fastest = 0.0
         for body, (position, velocity) in self._moving.items():
@@ -164,12 +164,14 @@ class SimulatedArm:
                 return  # every body slows every physics step down
             body = bullet.createMultiBody(
                 baseMass=0,
-                baseCollisionShapeIndex=self._collision_shape(obstacle),
+                baseCollisionShapeIndex=collision_shape(obstacle, self.client),
                 basePosition=obstacle.position,
                 baseOrientation=obstacle.quat_xyzw,
                 useMaximalCoordinates=True,
                 physicsClientId=self.client,
             )
+            # PyBullet multiplies two frictions, so an object's own is the one that counts.
+            bullet.changeDynamics(body, BASE, lateralFriction=1, physicsClientId=self.client)
             for state in _ASLEEP:
                 bullet.changeDynamics(
                     body, BASE, activationState=state, physicsClientId=self.client
@@ -206,12 +208,19 @@ class SimulatedArm:
         positions, velocities, _, _ = zip(*states)  # noqa: B905 (a keyword is slow)
         self.q, self.dq = np.array(positions), np.array(velocities)
 
+    def _contact_points(self) -> Any:
+        return bullet.getContactPoints(_ANY_BODY, _ANY_BODY, _ANY_LINK, _ANY_LINK, self.client)
+
+    def _read_contacts(self) -> None:
+        if self._is_solid:  # some of the points are only near
+            self._contacts += any(point[DISTANCE] <= 0 for point in self._contact_points())
+
     def _sense(self) -> None:
         self.sensed = self._flaws.sense(self.q, self.dq) if self._flaws else (self.q, self.dq)
 
     def _weigh(self) -> None:
-        flaws, believed = self._flaws, self.model.inertias
-        actual = flaws.inertias(self.model) if flaws else believed
+        flaws, believed = self._flaws, self._plant.inertias
+        actual = flaws.inertias(self._plant) if flaws else believed
         set_inertias(self._arm, actual, self.client)
         self._drive.load(believed, actual, flaws.friction if flaws else 0.0)
 
@@ -227,23 +236,11 @@ class SimulatedArm:
 
     def _set_solid(self, is_solid: bool) -> None:
         robot, links, self._is_solid = self.robot, list(self.part_names), is_solid
+        swept = self.model.gripper and self.model.gripper.settings.link
         for part, link in zip(self.model.parts, links, strict=True):
-            group, mask = (_MOVING, -1) if part.link else (_FIXED, ~_FIXED)  # it may rest on things
-            bullet.setCollisionFilterGroupMask(
-                robot, link, group * is_solid, mask * is_solid, self.client
-            )
+            group, mask = (MOVING, MOVING | FIXED) if part.link else (FIXED, MOVING)  # it may rest
+            mask = mask * is_solid | LOOSE * (part.name != swept)
+            bullet.setCollisionFilterGroupMask(robot, link, group * is_solid, mask, self.client)
         guarded = {*map(frozenset, self_collision_pairs(self.model).guarded * is_solid)}
         for (i, one), (j, other) in combinations(enumerate(links), 2):
             bullet.setCollisionFilterPair(robot, robot, one, other, {i, j} in guarded, self.client)
-
-    def _collision_shape(self, obstacle: shapes.Obstacle) -> int:
-        size: dict[str, object]
-        match obstacle:
-            case shapes.Sphere():
-                kind, size = bullet.GEOM_SPHERE, {"radius": obstacle.radius}
-            case shapes.Box():
-                kind, size = bullet.GEOM_BOX, {"halfExtents": np.array(obstacle.size) / 2}
-            case shapes.Cylinder() | shapes.Capsule():
-                kind = bullet.GEOM_CYLINDER if obstacle.shape == "cylinder" else bullet.GEOM_CAPSULE
-                size = {"radius": obstacle.radius, "height": obstacle.length}
-        return bullet.createCollisionShape(kind, **size, physicsClientId=self.client)

@@ -14,7 +14,7 @@ import numpy as np
 from stess_ray.arms.engine import bullet
 from stess_ray.arrays import Array
 from stess_ray.cache import digest
-from stess_ray.config.shapes import Box, Sphere
+from stess_ray.config.shapes import Box, Obstacle, Sphere
 from stess_ray.poses import pose_at, quaternion
 from stess_ray.robots import RobotModel
 from stess_ray.robots.inertia import Inertia
@@ -24,6 +24,7 @@ from stess_ray.robots.solids import Primitive, surface_points
 BASE = -1
 
 _WEIGHTLESS = 1e-14
+_FINGER_MASS, _FINGER_MOMENT = 0.03, 1e-5
 _WHITE, _LINK, _TOOL = "1 1 1 1", "0.6 0.68 0.78 1", "0.35 0.35 0.4 1"
 
 
@@ -34,6 +35,8 @@ class LoadedArm(NamedTuple):
     joints: tuple[int, ...]
     links: list[int]
     """Of each part."""
+    fingers: tuple[int, ...]
+    """A gripper's two links, which are also their joints."""
 
 
 def load_solid(model: RobotModel, client: int) -> LoadedArm:
@@ -54,9 +57,22 @@ def set_inertias(arm: LoadedArm, inertias: Sequence[Inertia], client: int) -> No
         bullet.changeDynamics(arm.body, link, localInertiaDiagonal=moments, physicsClientId=client)
 
 
-def _inertial(frame: Array, mass: float) -> str:
+def collision_shape(shape: Obstacle, client: int) -> int:
+    size: dict[str, object]
+    match shape:
+        case Sphere():
+            kind, size = bullet.GEOM_SPHERE, {"radius": shape.radius}
+        case Box():
+            kind, size = bullet.GEOM_BOX, {"halfExtents": np.array(shape.size) / 2}
+        case _:
+            kind = bullet.GEOM_CYLINDER if shape.shape == "cylinder" else bullet.GEOM_CAPSULE
+            size = {"radius": shape.radius, "height": shape.length}
+    return bullet.createCollisionShape(kind, **size, physicsClientId=client)
+
+
+def _inertial(frame: Array, mass: float, moment: float) -> str:
     """PyBullet's reader drops moments that it doubts, so `set_inertias` gives them afterwards."""
-    moments = f'ixx="{mass}" iyy="{mass}" izz="{mass}" ixy="0" ixz="0" iyz="0"'
+    moments = f'ixx="{moment}" iyy="{moment}" izz="{moment}" ixy="0" ixz="0" iyz="0"'
     return f'<inertial>{_origin(frame)}<mass value="{mass}"/><inertia {moments}/></inertial>'
 
 
@@ -80,9 +96,19 @@ def _load(
                 joints.append(_joint("fixed", f"link{part.link}", home, np.eye(4)))
             contents[home] = "".join(shapes(model, part, Path(folder)))
             homes.append(home)
-        inertials = dict.fromkeys(contents, _inertial(np.eye(4), _WEIGHTLESS))
+        inertials = dict.fromkeys(contents, _inertial(np.eye(4), _WEIGHTLESS, _WEIGHTLESS))
         for index, inertia in enumerate(model.inertias, start=1):
-            inertials[f"link{index}"] = _inertial(_principal_frame(inertia), 1)
+            inertials[f"link{index}"] = _inertial(_principal_frame(inertia), 1, 1)
+        fingers = []
+        if gripper := model.gripper:
+            for finger, direction in zip(gripper.fingers, gripper.directions, strict=True):
+                fingers.append(name := f"finger{len(fingers)}")
+                contents[name] = "".join(shapes(model, finger, Path(folder)))
+                centre = pose_at(finger.enclosing_points().mean(axis=0))
+                inertials[name] = _inertial(centre, _FINGER_MASS, _FINGER_MOMENT)
+                joints.append(
+                    _slide(f"link{finger.link}", name, direction, gripper.settings.stroke)
+                )
         links = [f'<link name="{n}">{inertials[n]}{contents[n]}</link>' for n in contents]
         path = Path(folder, "arm.urdf")
         text = f'<robot name="arm">{"".join(links + joints)}</robot>'
@@ -100,7 +126,17 @@ def _load(
         bullet.getJointInfo(body, index, client)[1].decode(): index for index in range(len(joints))
     }
     moving = tuple(numbers[f"link{index + 1}"] for index in range(model.joints))
-    return LoadedArm(body, moving, [numbers[home] for home in homes])
+    return LoadedArm(
+        body, moving, [numbers[home] for home in homes], tuple(numbers[name] for name in fingers)
+    )
+
+
+def _slide(parent: str, child: str, direction: Array, stroke: float) -> str:
+    return (
+        f'<joint name="{child}" type="prismatic"><parent link="{parent}"/><child link="{child}"/>'
+        f'<axis xyz="{_words(*direction)}"/>'
+        f'<limit lower="0" upper="{stroke}" effort="0" velocity="0"/></joint>'
+    )
 
 
 def _joint(kind: str, parent: str, child: str, pose: Array) -> str:
@@ -140,6 +176,8 @@ def _collisions(model: RobotModel, part: Part, folder: Path) -> Iterator[str]:
 
 
 def _visuals(model: RobotModel, part: Part, folder: Path) -> Iterator[str]:
+    if model.gripper and part.name == model.gripper.settings.link and len(part.solids) > 1:
+        return  # the room that the fingers move through
     meshes = part.visuals or [
         (_write_mesh(folder, *_facets(surface_points(solid))), np.eye(4)) for solid in part.solids
     ]

@@ -100,7 +100,7 @@ def print_surprises(safety: SafetyFilter, survey: RegionSurvey | None, out: Cons
     from stess_ray.tasks.workspace import Workspace
 
     config = safety.config
-    try_out(make_task(config, Workspace(safety)), config, len(safety.action_scale))
+    try_out(make_task(config, Workspace(safety)), config, safety.action_size)
     print_doubts(safety.model, out)
     if config.task.start == "home" and (broken := Placer(safety).broken_tasks(config.robot.home)):
         names = " and ".join(map(repr, broken))

@@ -39,11 +39,22 @@ class ShippedArm(Section):
     unchecked: tuple[tuple[str, str | tuple[str, ...]], ...] = ()
 
 
+class Fingers(Section):
+    """The two shapes of `link` slide apart, the first along its y and the second against it."""
+
+    link: str
+    stroke: float
+    """Of each, in m. The speed and the force are each one's too."""
+    speed: float
+    force: float
+
+
 class ShippedTool(Section):
     """Its URDF's root is mounted on the arm, and it has a link named `tip`."""
 
     urdf: str
     one_hull: tuple[str, ...] = ()
+    fingers: Fingers | None = None
 
 
 class Catalog(Section):

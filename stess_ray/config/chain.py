@@ -15,6 +15,7 @@ from stess_ray.config.fields import check_count
 from stess_ray.config.importers.urdf import read_urdf
 from stess_ray.config.robot import Attachment, Robot
 from stess_ray.config.schema import Config, Source
+from stess_ray.config.task import WITH_OBJECTS
 
 MIN_JOINTS, MAX_JOINTS = 3, 9
 _JERK_PER_ACCELERATION = 500  # 1/s, as on both of Franka's arms
@@ -120,6 +121,26 @@ def check_against_arm(config: Config) -> None:
         raise Misfit(["robot", "home"], f"joint {index + 1} should be within {bounds}")
     check_attachments(chain, config.robot.attached)
     check_stack(chain, config.filter.tasks)
+    _check_objects(config, chain)
+
+
+def _check_objects(config: Config, chain: Chain) -> None:
+    kind, objects = config.task.type, config.scene.objects
+    if kind in WITH_OBJECTS and len(objects) < 1 + (kind == "stack"):
+        needed = "two objects" if kind == "stack" else "an object"
+        raise Misfit(["task", "type"], f"{kind} needs {needed} in scene.objects")
+    if kind in ("pick", "stack"):
+        if not config.robot.has_gripper:
+            raise Misfit(["task", "type"], f"{kind} needs robot.tool: gripper")
+        fingers = catalog().tools[str(config.robot.tool)].fingers
+        assert fingers
+        if min(objects[0].half_sizes[:2]) >= fingers.stroke:
+            fault = f"the fingers open to {2 * fingers.stroke} m, which is too little to grasp it"
+            raise Misfit(["scene", "objects", 0], fault)
+    taken = {*chain.description.links, *chain.tool_links, *(a.name for a in config.robot.attached)}
+    for index, one in enumerate(objects):
+        if one.name in taken:
+            raise Misfit(["scene", "objects", index, "name"], f"{one.name!r} is a part of the arm")
 
 
 def check_attachments(chain: Chain, attached: Iterable[Attachment]) -> None:

@@ -11,7 +11,10 @@ from stess_ray.config.fields import ConfigError
 from stess_ray.config.task import names_a_file
 
 _PRESETS = Path(__file__).with_name("presets")
-_PATH_KEYS = (("scene", "file"), ("train", "start_from"), ("robot", "urdf"), ("robot", "srdf"))
+_PATH_KEYS = (
+    *(("scene", "file"), ("train", "start_from"), ("replay", "demonstrations")),
+    *(("robot", "urdf"), ("robot", "srdf")),
+)
 _MOST_FILES = 1000
 
 

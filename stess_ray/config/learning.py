@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
+from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from stess_ray.config.fields import Count, Fraction, NonNegative, Positive, Section
 
@@ -12,7 +13,7 @@ Input = Literal["tip", "goal", "offset", "velocity", "joints"]
 
 
 class Learner(Section):
-    algorithm: Literal["naf"] = "naf"
+    algorithm: Literal["naf", "ddpg"] = "naf"
     device: Literal["auto", "cpu", "cuda"] = "auto"
     hidden: Annotated[tuple[Annotated[Count, Field(le=8192)], ...], Field(min_length=1)]
     activation: Literal["relu", "tanh"]
@@ -29,6 +30,8 @@ class Learner(Section):
     policy_tau: Annotated[Positive, Field(le=1)]
     max_gradient_norm: Positive | None
     updates_per_step: Annotated[NonNegative, Field(le=1000)]
+    weight_decay: Fraction = 0.0
+    symmetry: bool = True
 
     @property
     def prefers_cuda(self) -> bool:
@@ -36,9 +39,15 @@ class Learner(Section):
         work = self.batch_size * sum(a * b for a, b in pairwise(self.hidden))
         return self.device == "cuda" or (self.device == "auto" and work >= 10**8)
 
+    def rate_at(self, progress: float) -> float:
+        return self.learning_rate * (1 + progress * (self.final_learning_rate - 1))
+
     def without_effect(self) -> Iterator[tuple[str, str, str]]:
         """Each key that these settings leave unused, the key that is why, and that in words."""
-        if self.squash_mu and self.mu_penalty:
+        if self.algorithm != "naf":
+            for key in ("activation", "batch_norm", "squash_mu", "min_diagonal"):
+                yield f"learner.{key}", "learner.algorithm", f"with {self.algorithm}, only with naf"
+        elif self.squash_mu and self.mu_penalty:
             yield "learner.mu_penalty", "learner.squash_mu", "with learner.squash_mu"
 
 
@@ -47,6 +56,23 @@ class Replay(Section):
     reward: Literal["task", "progress", "steps"]
     reward_scale: Positive
     hindsight: Fraction
+    moved: Fraction = 0.0
+    demonstrations: str | None = None
+
+    @property
+    def needs_goals(self) -> str | None:
+        """The first key that does."""
+        uses = {
+            "hindsight": self.hindsight,
+            "moved": self.moved,
+            "reward": self.reward == "progress",
+        }
+        return next((key for key, is_used in uses.items() if is_used), None)
+
+    @field_validator("demonstrations")
+    @classmethod
+    def _from_anywhere(cls, folder: str | None) -> str | None:
+        return folder and str(Path(folder).expanduser().absolute())
 
 
 class Exploration(Section):
@@ -57,3 +83,5 @@ class Exploration(Section):
     theta: Fraction
     sigma: NonNegative
     drift_episodes: Count | None = None
+    random_actions: Fraction = 0.0
+    approach: Fraction = 0.0

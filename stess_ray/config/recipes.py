@@ -4,9 +4,10 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from stess_ray.config.documents import parse_yaml
+from stess_ray.config.documents import Document, parse_yaml
 from stess_ray.config.merging import Settings, merge
 from stess_ray.config.schema import Source
+from stess_ray.config.task import WITH_OBJECTS
 from stess_ray.config.user_code import find_class, open_gymnasium
 
 _RECIPES = Path(__file__).with_name("recipes.yaml")
@@ -16,8 +17,16 @@ def with_recipe(data: Settings, may_run_files: bool) -> Settings:
     recipes = parse_yaml(_RECIPES.read_text(), _RECIPES.name).data
     recipe = recipes["thesis" if data.get("recipe") == "thesis" else "default"]
     settings: Settings = {}
-    for entry in ("all", *_kinds(data, may_run_files), str(data.get("gymnasium"))):
+    kinds, given = (
+        ["all", *_kinds(data, may_run_files), str(data.get("gymnasium"))],
+        Document("", data),
+    )
+    for entry in kinds:
         settings = merge(settings, recipe.get(entry, {}))
+    chosen = given.value("learner.algorithm") if given.sets("learner.algorithm") else None
+    for entry in kinds:
+        algorithm = chosen or settings["learner"].get("algorithm", "naf")
+        settings = merge(settings, recipe.get(f"{entry} with {algorithm}", {}))
     task = data["task"] if isinstance(data.get("task"), dict) else {}
     needed = {
         "joints": task.get("observe_joints"),
@@ -31,7 +40,10 @@ def _kinds(data: Settings, may_run_files: bool) -> list[str]:
     """Only an environment or a user's class can say whether it has goals."""
     task: Any = data["task"] if isinstance(data.get("task"), dict) else {}
     sources = {kind: Source(**source) for kind, source in data["sources"].items()}
+    objects = ["objects", *["objects by joints"] * (task.get("control") == "joints")]
     if name := data.get("gymnasium"):
+        if data.get("layout"):
+            return objects
         if may_run_files:
             with closing(open_gymnasium(str(name), sources.get("gymnasium"))) as env:
                 if env.has_wrapper_attr("compute_reward"):
@@ -39,7 +51,11 @@ def _kinds(data: Settings, may_run_files: bool) -> list[str]:
         return ["gymnasium"]
     if "task" in sources:
         kind = may_run_files and find_class(sources["task"], task["type"], "task.type")
+        if getattr(kind, "layout", None):
+            return [*objects, "own_goals"]
         return ["any_goal", "own_goals" if getattr(kind, "goal", None) else "own_task"]
+    if task.get("type") in WITH_OBJECTS:
+        return [*objects, str(task["type"])]
     if "random" in (task.get("goal", "random"), task.get("orientation")):
         is_exacting = task.get("orientation") or task.get("arrival_speed")
         return [

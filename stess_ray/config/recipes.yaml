@@ -1,5 +1,6 @@
 # A recipe fills `learner`, `replay` and `exploration`: first from `all`, then from the entry for
-# the kind of task (see recipes.py), then from any for its Gymnasium id.
+# the kind of task (see recipes.py), then from any for its Gymnasium id, and last from any of these
+# `with` the algorithm.
 # Keys that a user gives win.
 default:
   all:
@@ -67,6 +68,26 @@ default:
     replay: {reward: task}
   own_task:
     replay: {reward: task, hindsight: 0}
+  all with ddpg:
+    learner: {mu_penalty: 0.01}
+  # For a task with a layout.
+  objects:
+    learner:
+      algorithm: ddpg
+      hidden: [96, 96]
+      min_diagonal: 0.25
+      learning_rate: 1e-3
+      final_learning_rate: 0.2
+      weight_decay: 0.05
+      gamma: 0.95
+      tau: 0.02
+      policy_tau: 0.02
+      updates_per_step: 4
+    replay: {reward: steps, reward_scale: 0.2, hindsight: 0.8, moved: 0.5}
+    exploration: {scale: 0.2, final_scale: 0.2, random_actions: 0.05, approach: 0.6}
+  objects by joints:  # whose actions have no direction in space
+    learner: {symmetry: false}
+    exploration: {approach: 0}
 
 thesis:
   all:

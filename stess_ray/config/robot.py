@@ -19,6 +19,8 @@ class Carried(Section):
     link: str
     mass: NonNegative = 0.0
     """In kg, spread evenly."""
+    may_touch: bool = False
+    """Whether it may push objects, as the hand may."""
 
 
 class AttachedSphere(Carried, Sphere):
@@ -67,6 +69,10 @@ class Robot(Section):
     """Of `tip.link`, as is `max_spin`."""
     max_spin: Positive | None = None
     attached: tuple[Attachment, ...] = ()
+
+    @property
+    def has_gripper(self) -> bool:
+        return bool(self.tool and catalog().tools[self.tool].fingers)
 
     @model_validator(mode="before")
     @classmethod

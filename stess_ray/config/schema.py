@@ -17,7 +17,9 @@ from stess_ray.config.fields import (
     Whole,
 )
 from stess_ray.config.franka import Franka
+from stess_ray.config.layout import Layout
 from stess_ray.config.learning import Exploration, Learner, Replay
+from stess_ray.config.objects import MAX_OBJECTS, SceneObject
 from stess_ray.config.robot import Robot
 from stess_ray.config.shapes import MAX_OBSTACLES, Box, Obstacle
 from stess_ray.config.simulation import Simulation
@@ -43,6 +45,7 @@ class Scene(Section):
     file: str | None = None
     offset: Point = (0.0, 0.0, 0.0)
     obstacles: tuple[Obstacle, ...] = ()
+    objects: Annotated[tuple[SceneObject, ...], Field(max_length=MAX_OBJECTS)] = ()
     imported: Imported | None = Field(default=None, exclude_if=lambda record: record is None)
 
     @field_validator("obstacles", mode="before")
@@ -51,6 +54,20 @@ class Scene(Section):
         if isinstance(obstacles, list | tuple) and len(obstacles) > MAX_OBSTACLES:
             raise ValueError(f"{len(obstacles):,} obstacles exceed the limit of {MAX_OBSTACLES:,}")
         return () if obstacles in (None, "") else obstacles
+
+    @field_validator("objects", mode="before")
+    @classmethod
+    def _none_is_empty(cls, objects: Any) -> Any:
+        return objects or ()
+
+    @model_validator(mode="after")
+    def _objects_have_their_own_names(self) -> Self:
+        taken = {"table", *(obstacle.name for obstacle in self.obstacles)}
+        for one in self.objects:
+            if one.name in taken:
+                raise ValueError(f"objects: the name {one.name!r} is taken; choose another")
+            taken.add(one.name)
+        return self
 
 
 class Filter(Section):
@@ -76,7 +93,12 @@ class Filter(Section):
     @property
     def kept_margin(self) -> float:
         """Braking keeps half the margin clear, so that half must cover the allowance."""
-        return max(self.margin, 2 * (SAG + self.allowance))
+        return max(self.margin, self.touch_margin)
+
+    @property
+    def touch_margin(self) -> float:
+        """The least margin that braking can keep, for what is meant to come into contact."""
+        return 2 * (SAG + self.allowance)
 
     @property
     def tolerance(self) -> float:
@@ -163,6 +185,7 @@ class Config(Section):
     seed: Annotated[Whole, Field(lt=2**63)] = 0
     recipe: Literal["default", "thesis"] = "default"
     gymnasium: Annotated[str, Field(min_length=1)] | None = None
+    layout: Layout | None = Field(default=None, exclude_if=lambda layout: layout is None)
     robot: Robot = Field(default_factory=lambda: Robot.model_validate({}))
     scene: Scene = Scene()
     task: TaskSettings = TaskSettings()
@@ -175,6 +198,10 @@ class Config(Section):
     ray: Ray = Ray()
     franka: Franka = Franka()
     sources: Sources = Field(default=Sources(), exclude_if=lambda sources: sources == Sources())
+
+    @property
+    def handles(self) -> bool:
+        return bool(self.scene.objects) or self.robot.has_gripper
 
     def bodies(self) -> dict[str, Obstacle]:
         """The table and the obstacles, under names that are unique."""

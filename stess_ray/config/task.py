@@ -9,6 +9,7 @@ from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 from stess_ray.clock import CONTROL_DT
 from stess_ray.config.fields import (
     Count,
+    Fraction,
     NonNegative,
     Number,
     Point,
@@ -16,6 +17,8 @@ from stess_ray.config.fields import (
     Quaternion,
     Section,
 )
+
+WITH_OBJECTS = "push", "pick", "stack"
 
 _word_or_point = Discriminator(lambda value: "<word>" if isinstance(value, str) else "<point>")
 _word_or_turn = Discriminator(lambda value: "<random>" if isinstance(value, str) else "<turn>")
@@ -47,6 +50,9 @@ class TaskSettings(Section):
     region_high: Point = (0.75, 0.45, 0.7)
     start_low: Point | None = None
     start_high: Point | None = None
+    object_low: Point | None = None
+    object_high: Point | None = None
+    raised_goals: Fraction = 0.7
     tolerance: Positive = 0.02
     orientation: (
         Annotated[
@@ -74,7 +80,7 @@ class TaskSettings(Section):
     @property
     def draws_goals(self) -> bool:
         """As far as can be said without running a user's file."""
-        return self.goal == "random" and not self.is_own
+        return self.goal == "random" and self.type == "reach"
 
     @property
     def draws_points(self) -> bool:
@@ -82,7 +88,7 @@ class TaskSettings(Section):
 
     @property
     def is_random(self) -> bool:
-        return self.is_own or "random" in (self.start, self.goal, self.orientation)
+        return self.type != "reach" or "random" in (self.start, self.goal, self.orientation)
 
     @property
     def region(self) -> tuple[Point, Point]:
@@ -91,6 +97,10 @@ class TaskSettings(Section):
     @property
     def start_region(self) -> tuple[Point, Point]:
         return self.start_low or self.region_low, self.start_high or self.region_high
+
+    @property
+    def object_region(self) -> tuple[Point, Point]:
+        return self.object_low or self.region_low, self.object_high or self.region_high
 
     @property
     def step_seconds(self) -> float:
@@ -104,14 +114,20 @@ class TaskSettings(Section):
     @field_validator("type")
     @classmethod
     def _known(cls, kind: str) -> str:
-        if kind != "reach" and not names_a_file(kind):
-            raise ValueError("should be 'reach', or a class in your own file, like mine.py:MyTask")
+        if kind not in ("reach", *WITH_OBJECTS) and not names_a_file(kind):
+            raise ValueError(
+                "should be 'reach', 'push', 'pick' or 'stack', or a class in your own file, like "
+                "mine.py:MyTask"
+            )
         return kind
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        for name, (low, high) in (("region", self.region), ("start", self.start_region)):
-            if low[2] > high[2] or any(low[axis] >= high[axis] for axis in range(self.dimensions)):
+        regions = {"region": self.region, "start": self.start_region, "object": self.object_region}
+        for name, (low, high) in regions.items():
+            is_level = name == "object" or self.type in WITH_OBJECTS
+            axes = range(2 if is_level else self.dimensions)
+            if low[2] > high[2] or any(low[axis] >= high[axis] for axis in axes):
                 raise ValueError(f"{name}_low should be below {name}_high on every axis")
         if self.control == "pose" and self.axes != "xyz":
             raise ValueError("control: pose moves along all axes, so it needs axes: xyz")

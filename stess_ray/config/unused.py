@@ -9,7 +9,7 @@ from stess_ray.config.fields import ConfigError
 from stess_ray.config.layers import last_to_set, read_overrides
 from stess_ray.config.schema import Config, Source
 from stess_ray.config.stack import Action, Projection
-from stess_ray.config.task import TaskSettings
+from stess_ray.config.task import WITH_OBJECTS, TaskSettings
 
 _OF_THE_ARM = ("robot", "scene", "task", "filter", "simulation", "franka", "learner.inputs")
 _OF_REACHING = (
@@ -53,13 +53,31 @@ def _without_effect(config: Config) -> Iterator[tuple[str, str, str]]:
             yield f"exploration.{key}", "exploration.strategy", reason
     yield from config.learner.without_effect()
     yield from _of_the_task(config.task, config.sources.task)
-    if config.task.is_own:
-        yield "learner.inputs", "task.type", "on your own task, whose observe chooses the inputs"
+    yield from _of_objects(config)
+    if config.task.type != "reach":
+        yield "learner.inputs", "task.type", "on a task other than reach"
     for name, task in config.filter.tasks.items():
         if isinstance(task, Action) and config.task.control == "joints":
             yield f"filter.tasks.{name}.max_acceleration", "task.control", "with control: joints"
         if isinstance(task, Projection) and task.onto == "point":
             yield f"filter.tasks.{name}.direction", f"filter.tasks.{name}.onto", "onto a point"
+
+
+def _of_objects(config: Config) -> Iterator[tuple[str, str, str]]:
+    kind = config.task.type
+    if not config.gymnasium:
+        yield "layout", "gymnasium", "without gymnasium, as a task's class has its own layout"
+    if kind == "reach" and not config.layout:
+        yield "learner.symmetry", "task.type", "without a layout, which reaching has none of"
+    if all(one.position for one in config.scene.objects):
+        for key in ("object_low", "object_high"):
+            yield f"task.{key}", "scene.objects", "without an object that has no position"
+    if kind != "pick" or config.task.goal != "random":
+        yield "task.raised_goals", "task.type", "without type: pick and random goals"
+    if kind in WITH_OBJECTS:
+        used = {"tolerance", "observe_joints", "goal" if kind != "stack" else ""}
+        for key in set(_OF_REACHING) - used:
+            yield f"task.{key}", "task.type", f"on {kind}"
 
 
 def _of_the_task(task: TaskSettings, source: Source | None) -> Iterator[tuple[str, str, str]]:

@@ -11,6 +11,7 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from stess_ray.arms import Arm, Audit
+from stess_ray.arms.handling import HandlingArm
 from stess_ray.arms.simulated import SimulatedArm
 from stess_ray.arrays import Array
 from stess_ray.config import ConfigError, ConfigSource, load_config
@@ -18,7 +19,9 @@ from stess_ray.config.robot import Attachment
 from stess_ray.config.shapes import Obstacle
 from stess_ray.config.user_code import blaming
 from stess_ray.envs.controls import executed_action, is_stuck
+from stess_ray.envs.handling import Handling
 from stess_ray.envs.hindsight import GoalInterface
+from stess_ray.robots.state import ArmState
 from stess_ray.safety import SafetyFilter
 from stess_ray.safety.feasible_actions import feasible_actions
 from stess_ray.safety.plan_monitor import trouble_while_braking
@@ -31,7 +34,7 @@ Info = dict[str, Any]
 
 
 def open_simulated(safety: SafetyFilter) -> Arm:
-    return SimulatedArm(safety.config)
+    return (HandlingArm if safety.config.handles else SimulatedArm)(safety.config)
 
 
 class ArmEnv(gymnasium.Env[Any, Array]):
@@ -49,11 +52,12 @@ class ArmEnv(gymnasium.Env[Any, Array]):
         self._class_loader = ClassLoader(self.config)
         self.safety = SafetyFilter(self.config)
         self.control_dt, self.max_steps = self.safety.control_dt, self.config.task.max_steps
-        self.action_space = spaces.Box(-1, 1, self.safety.action_scale.shape, np.float32)
+        self.action_space = spaces.Box(-1, 1, (self.safety.action_size,), np.float32)
         self.task = self._make_task(Workspace(self.safety))
-        self.traits = try_out(self.task, self.config, len(self.safety.action_scale))
+        self.traits = try_out(self.task, self.config, self.safety.action_size)
         self._size, self._trace = len(self.traits.scaling.centre), trace
         self._options, self._steps = ["start", *reset_options(self.task)], -1
+        self._options += ["objects"] * bool(self.config.scene.objects)
 
         low, high = self.task.bounds() or np.full((2, self._size), [[-np.inf], [np.inf]])
         self.observation_space = rows = spaces.Box(low.astype(np.float32), high.astype(np.float32))
@@ -63,6 +67,7 @@ class ArmEnv(gymnasium.Env[Any, Array]):
             self.compute_reward = self._goals.compute_reward
             self.compute_terminated = self._goals.compute_terminated
         self.arm = open_arm(self.safety)
+        self._handling = Handling(self.safety, self.arm) if self.config.handles else None
 
     def __copy__(self) -> Self:
         """Two environments cannot share one arm."""
@@ -71,20 +76,24 @@ class ArmEnv(gymnasium.Env[Any, Array]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, Info]:
-        """`options` may give the tip's `start`, and whatever the task's own reset takes."""
+        """`options` may give the tip's `start`, `objects`, and what the task's own reset takes."""
         super().reset(seed=seed)
         options, task, rng = dict(options or {}), self.task, self.np_random
         for unknown in options.keys() - self._options:
             known = " and ".join(self._options)
             raise ValueError(f"unknown option {unknown!r}; the options are {known}")
         with blaming(self.config.sources.task, "task.type"):
+            self.safety.world.forget_objects()
             wanted = options.pop("start", None)
             start = (
                 checked_start(task, rng) if wanted is None else task.workspace.start(rng, wanted)
             )
             positions = self.arm.move_to(start, rng)
             self.safety.reset()
-            self._state = self.safety.world.arm_state(*self.arm.sensed)
+            if self._handling:
+                given = {**task.place_objects(rng), **options.pop("objects", {})}
+                self._handling.begin_episode(task.workspace.scatterer.scatter(start, rng, given))
+            self._state = self._arm_state(*self.arm.sensed)
             task.reset(self._state.copy(), rng, **options)
             observation, self._steps = observe(task, self._state, self._size), 0
         return self._shaped(observation), self._info(self.arm.audit(), positions)
@@ -99,15 +108,18 @@ class ArmEnv(gymnasium.Env[Any, Array]):
         # A step that was taken more slowly looks to the task like any other.
         before, audit, stretch = self._state, arm.audit(), len(positions) / settings.ticks_per_step
         q, dq = arm.sensed
-        self._state = self.safety.world.arm_state(q, dq * stretch)
+        self._state = self._arm_state(q, dq * stretch)
         executed = executed_action(settings, self.safety.model, before, self._state)
+        stuck = is_stuck(action[: len(executed)], executed)
+        if self.config.robot.has_gripper:
+            executed = np.append(executed, -1 if self._state.is_closing else 1)
         reward, success, observation = self._judge(action)
         if contact := audit.contacts > 0:
             reward, success = -settings.contact_penalty, False
         info = self._info(audit, positions) | {
             "is_success": success,
             "executed_action": executed,
-            "stuck": is_stuck(action, executed),
+            "stuck": stuck,
             "blocked_by": blocked_by,
             "status": status,
         }
@@ -119,7 +131,8 @@ class ArmEnv(gymnasium.Env[Any, Array]):
 
     def feasible_actions(self) -> tuple[Array, Array]:
         """(A, b): the higher tasks now leave the actions u with A u <= b unchanged."""
-        return feasible_actions(self.safety, self.arm.q, self.arm.dq)
+        normals, room = feasible_actions(self.safety, self.arm.q, self.arm.dq)
+        return np.pad(normals, [(0, 0), (0, int(self.config.robot.has_gripper))]), room
 
     def add_obstacle(
         self, obstacle: Obstacle | Mapping[str, Any], velocity: ArrayLike = (0, 0, 0)
@@ -163,15 +176,25 @@ class ArmEnv(gymnasium.Env[Any, Array]):
     def _make_task(self, workspace: Workspace) -> Task:
         return make_task(self.config, workspace)
 
+    def _arm_state(self, q: Array, dq: Array) -> ArmState:
+        state = self.safety.world.arm_state(q, dq)
+        return self._handling.completed(state) if self._handling else state
+
     def _drive(self, action: Array) -> tuple[list[Array], tuple[str, ...], str]:
         """One step's ticks: the joints after each, the tasks that blocked, and the status."""
         arm, blocked_by, positions, status = self.arm, dict[str, None](), [], "ok"
         action, ticks = arm.begin_step(action, self.config.task.ticks_per_step)
+        if handling := self._handling:
+            handling.begin_step(action)
         for _ in range(ticks):
             q, dq = arm.next_state()
+            if handling:
+                handling.tell_filter(q)
             command = self.safety.step(q, dq, action)
             arm.apply(command.ddq)
             positions.append(arm.q)
+            if handling:
+                handling.record_tick()
             for name in command.blocked_by:
                 blocked_by[name] = None
             if command.status != "ok":
@@ -204,4 +227,7 @@ class ArmEnv(gymnasium.Env[Any, Array]):
             info["goal"] = np.array(self.task.target, dtype=float)
         if self._trace:
             info["q"] = np.array(positions)
+        if self._handling:
+            info |= {"touches": audit.touches, "force": audit.force}
+            info |= self._handling.trace() if self._trace else {}
         return info

@@ -32,7 +32,11 @@ def is_stuck(action: Array, executed: Array) -> bool:
     return asked >= _LEAST_ACTION and math.hypot(*executed.tolist()) < _STUCK_BELOW * asked
 
 
-def action_in_words(task: TaskSettings) -> str:
+def action_in_words(task: TaskSettings, has_gripper: bool) -> str:
+    return _motion_in_words(task) + ", then the fingers: close below 0, open above" * has_gripper
+
+
+def _motion_in_words(task: TaskSettings) -> str:
     if task.control == "joints":
         return "each joint's velocity, as a share of its limit"
     velocity = f"the tip's velocity along {task.axes} in units of {task.max_speed:g} m/s"

@@ -46,6 +46,10 @@ class Filtered(gymnasium.Wrapper[Any, Array, Any, Any]):
         self.safety = SafetyFilter(
             with_room_to_stray(load_config(config, overrides), tracking_tolerance)
         )
+        if self.safety.config.handles:
+            raise ConfigError(
+                "scene.objects: Filtered knows neither objects nor a gripper; use SafetyFilter"
+            )
         self.action_space = gymnasium.spaces.Box(-1, 1, self.safety.action_scale.shape, np.float32)
         self._monitor, self._tolerance = PlanMonitor(self.safety.world), tracking_tolerance
         self._read_joints, self._to_action = read_joints, to_action

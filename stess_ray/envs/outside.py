@@ -38,6 +38,7 @@ def make_outside_env(config: Config, render_mode: str | None) -> gymnasium.Env[A
     if not (has_goals(observed) and env.has_wrapper_attr("compute_reward")):
         for key, needs_goals in (
             ("hindsight", config.replay.hindsight),
+            ("moved", config.replay.moved),
             ("reward", config.replay.reward != "task"),
         ):
             if needs_goals:

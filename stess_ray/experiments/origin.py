@@ -7,7 +7,7 @@ from stess_ray.experiments.policies import choose_policy
 from stess_ray.learner import ALGORITHMS
 from stess_ray.runs.folder import RunFolder
 
-_SHARED_KEYS = (*MEANING, "learner.algorithm", "learner.inputs")
+_SHARED_KEYS = (*MEANING, "learner.algorithm", "learner.inputs", "learner.symmetry", "layout")
 
 
 def original_weights(config: Config) -> Weights | None:

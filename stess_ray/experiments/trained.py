@@ -18,7 +18,7 @@ from stess_ray.policy import Policy
 from stess_ray.runs.files import write_atomically
 from stess_ray.runs.folder import RunFolder
 from stess_ray.seeds import Stream
-from stess_ray.tasks.reach import Reach
+from stess_ray.tasks.loading import BUILT_IN
 
 
 def load_policy(run: str | PathLike[str], policy: Choice = None) -> Policy:
@@ -74,9 +74,12 @@ def describe_policy(config: Config) -> str:
     task = config.task
     observed = f"what {task.type.rpartition(':')[2]}.observe returns"
     if not task.is_own:
-        observed = f"{Reach(config).in_words()}, along {task.axes} of the world, in m, rad and s"
+        along = task.axes if task.type == "reach" else "xyz"
+        words = BUILT_IN[task.type](config).in_words()
+        observed = f"{words}, along {along} of the world, in m, rad and s"
+    acted = action_in_words(task, config.robot.has_gripper)
     return (
-        f"An observation is {observed}. An action is {action_in_words(task)}, held for "
+        f"An observation is {observed}. An action is {acted}, held for "
         f"{task.step_seconds:g} s.\n"
         "This policy is safe only behind the filter (stess_ray.SafetyFilter), which is not in the "
         "model. By itself it drives into obstacles."

@@ -6,6 +6,8 @@ import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
+from stess_ray.config.learning import Learner as Settings
+
 
 class Adam:
     """Calls the function behind `torch.optim.Adam`, as that class imports torch's compiler.
@@ -13,9 +15,10 @@ class Adam:
     The import takes longer than learning Pendulum does.
     """
 
-    def __init__(self, flat: Tensor, parameters: Sequence[Tensor], max_norm: float | None) -> None:
-        """`parameters` cover `flat`, in its order. A gradient is shortened to `max_norm`."""
-        self._flat, self._parameters, self._max_norm = flat, parameters, max_norm
+    def __init__(self, flat: Tensor, parameters: Sequence[Tensor], settings: Settings) -> None:
+        """`parameters` cover `flat`, in its order."""
+        self._flat, self._parameters = flat, parameters
+        self._max_norm, self._decay = settings.max_gradient_norm, settings.weight_decay
         self.first_moment, self.second_moment = torch.zeros_like(flat), torch.zeros_like(flat)
         # Tensors, so that a CUDA graph sees them change.
         self.steps, self.rate = flat.new_zeros(()), flat.new_zeros(())
@@ -42,7 +45,8 @@ class Adam:
             beta1=0.9,
             beta2=0.999,
             lr=self.rate,
-            weight_decay=0.0,
+            weight_decay=self._decay,
+            decoupled_weight_decay=True,
             eps=1e-8,
             maximize=False,
         )

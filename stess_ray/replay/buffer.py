@@ -11,15 +11,18 @@ from stess_ray.seeds import Stream, generator
 from stess_ray.tasks.relabel import Relabeller
 
 _ROWS_PER_CALL = 16_384
+_REDRAWS = 30
 
 
 class Replay:
     def __init__(self, config: Config, spaces: Spaces) -> None:
         columns, self._capacity = Columns(spaces), config.replay.capacity
-        require_memory("replay.capacity", self._capacity * (4 * columns.width + 2))
+        require_memory("replay.capacity", self._capacity * (4 * columns.width + 3))
         self._rows = np.empty((self._capacity, columns.width), np.float32)
         self._followers = np.empty(self._capacity, np.int16)  # later rows of the same chunk
         self._batch_size, self._hindsight = config.learner.batch_size, config.replay.hindsight
+        self._moved_share = config.replay.moved
+        self._leads_to_motion = np.zeros(self._capacity, bool)
         self._relabeller = Relabeller(config, spaces)
         self._rng = generator(config.seed, Stream.REPLAY)
         self.stored = 0
@@ -39,6 +42,7 @@ class Replay:
         offsets = np.arange(len(chunk))
         slots = (self.stored + offsets) % self._capacity
         self._rows[slots], self._followers[slots] = chunk, offsets[::-1]
+        self._mark_motion(slots)
         self.stored += len(chunk)
         self.limiter.transitions += len(chunk)
 
@@ -49,6 +53,8 @@ class Replay:
             return None
         self.limiter.updates += batches
         picks = self._rng.integers(len(self), size=(batches, self._batch_size))
+        if self._moved_share:
+            self._prefer_motion(picks)
         rows = self._rows.take(picks, axis=0)
         if share := round(self._hindsight * self._batch_size):
             # A row's followers are younger, so the ring still holds them.
@@ -76,3 +82,19 @@ class Replay:
                 state["rows"],
                 state["followers"],
             )
+            self._mark_motion(np.arange(len(self)))
+
+    def _mark_motion(self, slots: Array) -> None:
+        if self._moved_share and len(slots):
+            lasts = self._rows[(slots + self._followers[slots]) % self._capacity]
+            self._leads_to_motion[slots] = self._relabeller.leads_to_motion(
+                self._rows[slots], lasts
+            )
+
+    def _prefer_motion(self, picks: Array) -> None:
+        """Draw a share of the picks again and again, until they lead to motion."""
+        picks = picks.reshape(-1)
+        again = np.flatnonzero(self._rng.random(len(picks)) < self._moved_share)
+        for _ in range(_REDRAWS):
+            again = again[~self._leads_to_motion[picks[again]]]
+            picks[again] = self._rng.integers(len(self), size=len(again))

@@ -29,7 +29,7 @@ class View:
         self._axes = list(axes)
         self._task = task = config.task
         self._replay = config.replay
-        self._reach = None if task.is_own else Reach(config)  # a report never runs a user's file
+        self._reach = Reach(config) if task.type == "reach" else None
         self.has_values = bool(self._reach and self._reach.is_plain)
         low, high = np.take(task.region_low, axes), np.take(task.region_high, axes)
         # On the thesis's rig it is the thesis's own grid, 0.01 apart from (-0.36, -0.24).

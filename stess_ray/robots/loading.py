@@ -10,7 +10,7 @@ import numpy as np
 
 from stess_ray.arrays import Array
 from stess_ray.config import Config, ConfigError
-from stess_ray.config.catalog import catalog
+from stess_ray.config.catalog import Fingers, catalog
 from stess_ray.config.chain import find_chain, shipped_description
 from stess_ray.config.description import Description, Inertial, Joint, Visual
 from stess_ray.config.robot import Robot
@@ -23,7 +23,7 @@ from stess_ray.robots.inertia import (
     declared_inertia,
     uniform_inertia,
 )
-from stess_ray.robots.model import Frame, Part, RobotModel
+from stess_ray.robots.model import Frame, Gripper, Part, RobotModel
 from stess_ray.robots.solids import Solid, enclosing_points, place, swept
 
 _HOLDING_SHARE = 0.65  # of its torque limit, that a joint must be able to hold the arm at home with
@@ -40,22 +40,25 @@ def build_model(robot: Robot, source: Source | None) -> RobotModel:
     tree.add(chain.description, chain.description.root, Frame(0, np.eye(4)), None)
     has_masses = any(link and pieces for link, pieces in tree.masses.items())
     own_masses = tree.inertias() if has_masses else None
-    tip = tree.frames[chain.tip_link]
+    tip, gripper = tree.frames[chain.tip_link], None
+    hand = chain.tool_links or [name for name, at in tree.frames.items() if at.link == tip.link]
     if robot.tool:
         tool = catalog().tools[robot.tool]
         description, tree.one_hull = shipped_description(tool.urdf), tool.one_hull
         tree.add(description, description.root, tip, tree.nearest_part[chain.tip_link])
-        tip = tree.frames["tip"]
+        tip, gripper = tree.frames["tip"], tool.fingers and tree.free_fingers(tool.fingers)
+    tree.parts = [part._replace(may_touch=part.name in hand) for part in tree.parts]
     frames = tree.frames | {"tip": Frame(tip.link, tip.pose @ pose_at(robot.tip.offset))}
     for index, attachment in enumerate(robot.attached):
         link, pose = frames[attachment.link]
         name = attachment.name or f"attached{index}"
-        tree.parts.append(Part(name, link, (place(attachment, pose),)))
+        solids = (place(attachment, pose),)
+        tree.parts.append(Part(name, link, solids, may_touch=attachment.may_touch))
         tree.masses[link].append(uniform_inertia(attachment).moved(pose))
     base = pose_at(robot.base_position, turned_by(np.array([0, 0, robot.base_yaw])))
     inertias = tree.inertias() if own_masses else (PLACEHOLDER,) * len(chain.joints)
     geometry = base, np.array(tree.mounts), frames, tuple(tree.parts)
-    model = RobotModel(robot, source, chain, *geometry, inertias, chain.max_torque)
+    model = RobotModel(robot, source, chain, *geometry, inertias, chain.max_torque, gripper)
     return replace(model, max_torque=_believable_torques(model, own_masses))
 
 
@@ -87,6 +90,22 @@ class _Tree:
 
     def inertias(self) -> tuple[Inertia, ...]:
         return tuple(combined(self.masses[link + 1]) for link in range(len(self._moving)))
+
+    def free_fingers(self, settings: Fingers) -> Gripper:
+        """Their part grows to hold them wherever they are, so that opening is always safe."""
+        index = [part.name for part in self.parts].index(settings.link)
+        closed, across = self.parts[index], self.frames[settings.link].pose[:3, 1]
+        fingers = tuple(
+            closed._replace(solids=(solid,), visuals=(visual,), may_touch=True)
+            for solid, visual in zip(closed.solids, closed.visuals, strict=True)
+        )
+        directions = np.array([across, -across])
+        strokes = [
+            np.vstack([finger.enclosing_points() + shift for shift in (0, settings.stroke * way)])
+            for finger, way in zip(fingers, directions, strict=True)
+        ]
+        self.parts[index] = closed._replace(solids=tuple(strokes))
+        return Gripper(settings, fingers, directions)
 
     def add(self, description: Description, name: str, frame: Frame, joined_to: str | None) -> None:
         link = description.links[name]

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stess_ray.arrays import Array
+from stess_ray.config.catalog import Fingers
 from stess_ray.config.chain import Chain
 from stess_ray.config.robot import Robot
 from stess_ray.config.schema import Source
@@ -37,9 +38,21 @@ class Part(NamedTuple):
     """The nearest link with shapes on the way to the base. An attachment has none."""
     visuals: tuple[tuple[str, Array], ...] = ()
     """Mesh files with their poses."""
+    may_touch: bool = False
+    """Objects, that is. No part may touch anything else."""
 
     def enclosing_points(self) -> Array:
         return np.vstack([enclosing_points(solid) for solid in self.solids])
+
+
+class Gripper(NamedTuple):
+    """Among a model's parts, the fingers fill all the room that they can move through."""
+
+    settings: Fingers
+    fingers: tuple[Part, ...]
+    """Each by itself, closed."""
+    directions: Array
+    """In which they open, in their link's frame."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +71,7 @@ class RobotModel:
     """Of each link that moves, with all that it carries."""
     max_torque: Array
     """Infinite where the description gives none that can be believed."""
+    gripper: Gripper | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         from stess_ray.robots.loading import build_model

@@ -14,6 +14,7 @@ from stess_ray.runs import FORMAT_VERSION
 from stess_ray.runs.checkpoints import require_known_format
 from stess_ray.runs.files import replacing, sync
 from stess_ray.runs.migrations import upgrade_state
+from stess_ray.view import View
 
 _log = logging.getLogger(__name__)
 _ARRAY = "$array"
@@ -60,7 +61,10 @@ class StateFiles:
 
 def stored_spaces(state: State) -> Spaces | None:
     """Those that the state's learner was made for. Formats 2 and 3 did not keep them."""
-    return Spaces(**state["spaces"]) if "spaces" in state else None
+    if "spaces" not in state:
+        return None
+    spaces = Spaces(**state["spaces"])
+    return spaces._replace(view=spaces.view and View(*spaces.view))  # JSON has made a list of it
 
 
 def _write(file: BinaryIO, state: State) -> None:

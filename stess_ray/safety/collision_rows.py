@@ -13,6 +13,7 @@ from stess_ray.safety.limits import caution
 from stess_ray.safety.proximity import (
     closing_speed,
     list_near_pairs,
+    margin_of,
     pair_index,
     pose_between,
     top_speed,
@@ -82,7 +83,7 @@ def add_collision_rows(
             continue  # overlapping cores have no normal, and the braking check stops the arm
 
         nearest = unrotate(pose, sub(vector(state.search.witness), pose[3]))
-        _add_row(state, term, body, part, distance, vector(axis))
+        _add_row(state, term, body, part, pair, distance, vector(axis))
         if is_tick and distance < margin + _CONTACT_RANGE and not (is_ball(body) or is_ball(part)):
             _add_earlier_contacts(state, term, body, part, pair, nearest)
 
@@ -100,7 +101,7 @@ def _add_earlier_contacts(
             at = AXES[0], AXES[1], AXES[2], transform(pose, contact)
             store(axis, vector(pair.axis))
             distance = separation(state.search, body, state.point, (at, at), axis, math.inf)
-            slack = _add_row(state, term, body, part, distance, vector(axis))
+            slack = _add_row(state, term, body, part, pair, distance, vector(axis))
         if slack > most_slack:
             place, most_slack = index, slack
     if most_slack < _IRRELEVANT_ACCELERATION and pair.contact_count < MAX_CONTACTS:
@@ -111,10 +112,16 @@ def _add_earlier_contacts(
 
 @jitable
 def _add_row(
-    state: Record, term: Record, body: Record, part: Record, distance: float, axis: Vector
+    state: Record,
+    term: Record,
+    body: Record,
+    part: Record,
+    pair: Record,
+    distance: float,
+    axis: Vector,
 ) -> float:
     """At the search's witness. Returns by how much the plan's acceleration meets the row."""
-    frame, rows, margin = load_pose(body.pose), state.rows, state.stack.margin
+    frame, rows, margin = load_pose(body.pose), state.rows, margin_of(state, pair)
     normal, point = rotate(frame, axis), transform(frame, vector(state.search.witness))
     nearer, oncoming = expected_approach(body, normal, state.shortlist.now)
     rate, drift = _gap_motion(state, body, part, point, normal)

@@ -75,9 +75,12 @@ class SafetyFilter:
         self.move_obstacle = self.world.move_obstacle
         self.remove_obstacle = self.world.remove_obstacle
         self.attach, self.detach = self.world.attach, self.world.detach
+        self.place_objects = self.world.place_objects
 
         state, self.action_scale = self.world.state, _action_scale(config, self.model)
-        self._idle_action = np.zeros(len(self.action_scale))
+        self.action_size = len(self.action_scale) + config.robot.has_gripper
+        """A gripper's number comes last. It is for the gripper, and the filter passes over it."""
+        self._idle_action = np.zeros(self.action_size)
         state["following"]["tolerance"] = config.filter.tolerance
         state["observer"]["most_lag"] = math.ceil(round(config.filter.delay / CONTROL_DT, 6))
         state["action"]["size"] = len(self.action_scale)
@@ -106,6 +109,8 @@ class SafetyFilter:
     def step(self, q: ArrayLike, dq: ArrayLike, action: ArrayLike | None = None) -> Command:
         """Filter one tick. Only a wrong shape raises; bad values brake the arm and say why."""
         world, action = self.world, self._idle_action if action is None else self.as_action(action)
+        if world.lacks_objects:
+            raise RuntimeError("the scene has objects, so call place_objects before each step")
         arrays = world.states, self._terms, world.bodies, world.pairs
         q, dq = world.as_joints(q), world.as_joints(dq)
         outcome, concerned, blocking, body, part = tick.run(*arrays, q, dq, action, tick.BEGIN)
@@ -129,6 +134,7 @@ class SafetyFilter:
         self._multipliers[:] = 0
         self.world.forget_pairs()
         self.world.forget_tracking()
+        self.world.forget_objects()
 
     @property
     def model(self) -> RobotModel:

@@ -31,7 +31,8 @@ def install_robot(state: Record, robot: RobotModel) -> tuple[Array, list[str]]:
     install_chain(state["chain"], robot)
     _install_limits(model, robot)
     _install_loads(model, robot)
-    model["tip"], model["parts"] = as_rows(robot.frames["tip"].pose), len(solids)
+    model["tip"] = as_rows(robot.frames["tip"].pose)
+    model["parts"] = model["first_obstacle"] = len(solids)
 
     model["guarded"] = False
     for pair in self_collision_pairs(robot).guarded:
@@ -41,7 +42,7 @@ def install_robot(state: Record, robot: RobotModel) -> tuple[Array, list[str]]:
     for index, (part, grown) in enumerate(zip(robot.parts, solids, strict=True)):
         padded = grown._replace(by=grown.by + robot.chain.shipped.padding.get(part.name, 0))
         (bodies[index],) = pack_solid(padded, part.link, state["search"]["points"], used)
-        used = bodies["last_point"][index]
+        used, bodies["may_touch"][index] = bodies["last_point"][index], part.may_touch
         model["lever"][index, joints] = robot.levers(part.link, enclosing_points(grown.solid))
     model["longest_lever"] = model["lever"][: len(solids)].max(axis=0)
     return bodies, [part.name for part in robot.parts]

@@ -45,6 +45,11 @@ def pair_index(state: Record, body: int, part: int) -> int:
 
 
 @jitable
+def margin_of(state: Record, pair: Record) -> float:
+    return pair.margin if pair.margin else state.stack.margin
+
+
+@jitable
 def top_speed(state: Record, part: Record, dq: Array) -> float:
     """No point of the part moves faster."""
     velocity, spin = twist(state, (0, part.link), row(part.pose, 3), dq)
@@ -86,15 +91,20 @@ def _renew_shortlist(state: Record, bodies: Records, pairs: Records, oncoming: f
     x, y = _covered_box(shortlist, parts, 0), _covered_box(shortlist, parts, 1)
     z, count = _covered_box(shortlist, parts, 2), 0
     for index in range(len(bodies)):
-        body, of_arm = bodies[index], index < parts
-        if not of_arm and box_gap(body, (x[0], y[0], z[0]), (x[1], y[1], z[1])) > 0:
+        body, is_obstacle = bodies[index], index >= state.model.first_obstacle
+        if is_obstacle and box_gap(body, (x[0], y[0], z[0]), (x[1], y[1], z[1])) > 0:
             continue
         for part in range(parts):
-            if of_arm:
+            if index < parts:
                 is_listed = state.model.guarded[index, part] > 0
-            else:
+            elif is_obstacle:
                 gap = box_gap(body, row(shortlist.anchor, part), ZERO)
                 is_listed = bodies[part].link > 0 and gap <= shortlist.cover[part]
+                is_listed &= not bodies[part].ignores_obstacles
+            elif body.only_part >= 0:  # objects jump about, so they are listed wherever they are
+                is_listed = body.only_part == part
+            else:
+                is_listed = bodies[part].link > 0 and not bodies[part].may_touch
             if is_listed:
                 pairs[count].listed_body, pairs[count].listed_part = index, part
                 count += 1

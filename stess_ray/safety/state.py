@@ -50,7 +50,8 @@ MODEL = record(
     upper_stop=_PER_JOINT,
     slope=_PER_JOINT,
     offset=_PER_JOINT,
-    parts="i8",  # the first bodies are the arm's, and the rest are obstacles
+    parts="i8",  # the first bodies are the arm's
+    first_obstacle="i8",  # and those between stand in for objects
     guarded=("u1", (MAX_PARTS, MAX_PARTS)),  # the pairs of parts to keep apart
     lever=("f8", (MAX_PARTS, MAX_JOINTS)),  # bounds |dp / dq| over a part's points
     longest_lever=_PER_JOINT,
@@ -236,6 +237,7 @@ STATE = record(
 PAIR = record(
     axis=("f8", 3),  # the last one that separated this body from this part
     floor="f8",  # their least allowed gap, once it has been under half the margin
+    margin="f8",  # of its own, or 0 for the stack's
     contacts=("f8", (MAX_CONTACTS, 3)),  # points of the part that have lately been the nearest
     contact_count="i8",
     # Entry i of the flattened table also holds item i of the list of near pairs.

@@ -12,6 +12,7 @@ from stess_ray.safety.keep_outs import PLAY, first_order_loss, floor_for, least_
 from stess_ray.safety.proximity import (
     closing_speed,
     list_near_pairs,
+    margin_of,
     pair_index,
     pose_between,
     top_speed,
@@ -82,10 +83,10 @@ def _list_doubtful_pairs(state: Record, bodies: Records, pairs: Records) -> tupl
     Returns their count, and whether one of them is on a floor.
     """
     stack, parts, levers = state.stack, state.model.parts, state.model.lever
-    heading, length, least = state.trial.braking.heading, state.trial.length, stack.margin / 2
+    heading, length = state.trial.braking.heading, state.trial.length
     for index in range(parts):
-        travel = top_speed(state, bodies[index], heading) * length
-        state.shortlist.reach[index] = least + travel + _off_course(state, levers[index], 0)
+        reach = stack.margin / 2 + top_speed(state, bodies[index], heading) * length
+        state.shortlist.reach[index] = reach + _off_course(state, levers[index], 0)
     first = 0 if stack.self_collision_task >= 0 else parts
     last = len(bodies) if stack.obstacles_task >= 0 else parts
 
@@ -94,7 +95,7 @@ def _list_doubtful_pairs(state: Record, bodies: Records, pairs: Records) -> tupl
         body_index, part_index = pairs[near].body, pairs[near].part
         body, part = bodies[body_index], bodies[part_index]
         memory, pose = pairs[pair_index(state, body_index, part_index)], pose_between(body, part)
-        axis = memory.axis
+        axis, least = memory.axis, margin_of(state, memory) / 2
         travel = closing_speed(state, body, part, vector(axis), heading) * length
         travel += _off_course(state, levers[part_index], body.link)
         gap = gap_along(state.search, body, part, pose, vector(axis))
@@ -147,12 +148,12 @@ def _task_against_piece(
     stack, knots, poses = state.stack, state.trial.knots, state.trial.poses
     for index in range(count):
         pair, required = pairs[index], pairs[index].gap
-        if required < stack.margin / 2:  # half the margin has room for the sag; a floor has none
+        memory = pairs[pair_index(state, pair.body, pair.part)]
+        if required < margin_of(state, memory) / 2:  # that has room for the sag; a floor has none
             required += sag
         body, part = bodies[pair.body], bodies[pair.part]
         swept = _pose_at(state, bodies, pair, poses[0]), _pose_at(state, bodies, pair, poses[1])
-        axis = pairs[pair_index(state, pair.body, pair.part)].axis
-        if not separation(state.search, body, part, swept, axis, required) >= required:
+        if not separation(state.search, body, part, swept, memory.axis, required) >= required:
             state.trial.culprit[0], state.trial.culprit[1] = pair.body, pair.part
             of_arm = pair.body < state.model.parts
             return stack.self_collision_task if of_arm else stack.obstacles_task
@@ -228,8 +229,9 @@ def task_in_the_way(state: Record, terms: Records, bodies: Records, pairs: Recor
             return task
     for index in range(count):
         pair = pairs[index]
-        if pair.gap < state.stack.margin / 2:
-            pairs[pair_index(state, pair.body, pair.part)].floor = pair.gap
+        memory = pairs[pair_index(state, pair.body, pair.part)]
+        if pair.gap < margin_of(state, memory) / 2:
+            memory.floor = pair.gap
     for term in terms:
         term.floor = term.required
     return SAFE

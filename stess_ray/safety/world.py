@@ -13,11 +13,13 @@ from stess_ray.config.chain import check_attachments
 from stess_ray.config.fields import Point
 from stess_ray.config.robot import Attachment
 from stess_ray.config.shapes import MAX_OBSTACLES, Obstacle
-from stess_ray.robots import build_model, load_model
+from stess_ray.robots import RobotModel, build_model, load_model
 from stess_ray.robots.state import ArmState
 from stess_ray.safety.load_rows import HOLDING_SHARE
 from stess_ray.safety.model import install_robot
-from stess_ray.safety.queries import inverse_dynamics, near_pairs, tip_motion
+from stess_ray.safety.objects import HANDLING, install_objects
+from stess_ray.safety.queries import inverse_dynamics, near_pairs, room_around, tip_motion
+from stess_ray.safety.stand_ins import AWAY, place_stand_ins
 from stess_ray.safety.state import PAIR, PLAN, STATE
 from stess_ray.safety.tracking import PERIODS_EXPECTED, follow
 from stess_ray.scene.bodies import BODY, pack_obstacle
@@ -42,9 +44,12 @@ class World:
         self.state = self.states[0]
         self.model, self._obstacles = load_model(config), config.bodies()
         self.at_rest = np.zeros(self.model.joints)
-        parts, self._part_names = install_robot(self.state, self.model)
-        bodies = np.concatenate([parts, *map(pack_obstacle, self._obstacles.values())], dtype=BODY)
+        self._objects, self._handlings = config.scene.objects, np.zeros(1, HANDLING)
+        self._handlings["margin"] = config.filter.touch_margin
+        own = self._install(self.model)
+        bodies = np.concatenate([own, *map(pack_obstacle, self._obstacles.values())], dtype=BODY)
         self._set_bodies(bodies, self._new_pairs(len(bodies)))
+        self.forget_objects()
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "state"}
@@ -54,16 +59,20 @@ class World:
         vars(self).update(fields)
         self.states, self.bodies = self.states.astype(STATE), self.bodies.astype(BODY)
         self.state, self.pairs = self.states[0], self.pairs.astype(PAIR)
-        self.at_rest = self.at_rest.copy()
+        self.at_rest, self._handlings = self.at_rest.copy(), self._handlings.astype(HANDLING)
 
     @property
     def part_bodies(self) -> Array:
         """The arm's, as the last query or tick placed them."""
-        return self.bodies[: len(self._part_names)]
+        return self.bodies[: len(self.model.parts)]
 
     @property
     def obstacle_bodies(self) -> Array:
-        return self.bodies[len(self._part_names) :]
+        return self.bodies[len(self._own_names) :]
+
+    @property
+    def obstacle_names(self) -> list[str]:
+        return list(self._obstacles)
 
     def as_joints(self, values: ArrayLike) -> Array:
         joints = np.ascontiguousarray(values, dtype=np.float64)
@@ -106,6 +115,11 @@ class World:
         found = self.pairs[:count][["gap", "part", "body"]].tolist()
         return [Clearance(gap, self.names[part], self.names[body]) for gap, part, body in found]
 
+    def room_around(self, shape: Obstacle, q: ArrayLike) -> tuple[float, float]:
+        """The gap to the nearest level top below it, and to the other obstacles and the arm."""
+        self.arm_state(q)
+        return room_around(self.states, self.bodies, pack_obstacle(shape))
+
     def bounds(self, obstacle: str) -> tuple[Array, Array]:
         """The lower and the upper corner of a box along the world's axes that holds it."""
         body = self.bodies[self._index(obstacle)]
@@ -116,7 +130,7 @@ class World:
     ) -> Obstacle:
         """Add an obstacle, written as in `scene.obstacles`. Returns it, with a name."""
         added = _OBSTACLE.validate_python(obstacle)
-        if added.name in self._obstacles:
+        if added.name in (*self._obstacles, *(one.name for one in self._objects)):
             raise ValueError(f"there is already an obstacle named {added.name!r}")
         if len(self._obstacles) > MAX_OBSTACLES:
             raise ValueError(f"a scene holds at most {MAX_OBSTACLES:,} obstacles")
@@ -175,6 +189,27 @@ class World:
         del attached[name]
         self._carry(tuple(attached.values()))
 
+    def place_objects(
+        self, q: ArrayLike, poses: ArrayLike, gap: float = 0.0, is_closing: bool = False
+    ) -> None:
+        """Before each tick. Each of `scene.objects` has a row: its position and xyzw quaternion.
+
+        `gap` is between the fingers, and `is_closing` holds until they are told to open.
+        """
+        poses = np.ascontiguousarray(poses, np.float64)
+        if poses.shape != (len(self._objects), 7):
+            raise ValueError(f"expected {len(self._objects)} rows of 7 values, not {poses.shape}")
+        arrays = self.states, self._handlings, self.bodies, self.pairs, self.as_joints(q), poses
+        if not place_stand_ins(*arrays, float(gap), bool(is_closing)):
+            raise ValueError(f"the objects' poses and the gap should be finite, not {poses}, {gap}")
+        self.lacks_objects = False
+
+    def forget_objects(self) -> None:
+        """Until they are placed again, the scene has none."""
+        if self._objects:
+            self.place_objects(self.at_rest, [(*AWAY, 0, 0, 0, 1)] * len(self._objects))
+        self.lacks_objects = bool(self._objects)
+
     def forget_plan(self) -> None:
         """The next tick starts from the joints that it is given."""
         self.state["plan"], self.state["loads"]["heaviest"] = np.zeros((), PLAN), 0
@@ -199,35 +234,43 @@ class World:
             for part, attachment in zip(parts[len(parts) - len(attached) :], attached, strict=True)
         }
 
+    def _install(self, model: RobotModel) -> Array:
+        """Returns all bodies but the obstacles."""
+        bodies, names = install_robot(self.state, model)
+        if self._objects:
+            more, more_names = install_objects(
+                self.state, self._handlings[0], model, bodies, self._objects
+            )
+            bodies, names = np.concatenate([bodies, more], dtype=BODY), names + more_names
+        self._own_names, self._part_names = names, names[: self.state["model"]["parts"]]
+        return bodies
+
     def _carry(self, attached: tuple[Attachment, ...]) -> None:
-        """The pairs that stay keep their floors."""
+        """The arm's own pairs that stay keep their floors."""
         settings = self.model.settings.model_copy(update={"attached": attached})
-        model, before, obstacles = (
-            build_model(settings, self.model.source),
-            self._part_names,
-            self.obstacle_bodies,
-        )
-        parts, self._part_names = install_robot(self.state, model)
-        self.state["loads"]["resting"] = 1
-        self.model, bodies = model, np.concatenate([parts, obstacles], dtype=BODY)
-        old = [index for index, name in enumerate(before) if name in self._part_names]
-        kept = self.pairs.reshape(-1, len(before))[:, old]
-        pairs = self._new_pairs(len(bodies)).reshape(len(bodies), -1)
+        before, obstacles = self.model.parts, self.obstacle_bodies
+        by_body = self.pairs.reshape(len(self.bodies), -1)
+        self.model = build_model(settings, self.model.source)
+        own, names = self._install(self.model), {part.name for part in self.model.parts}
+        self.state["loads"]["resting"], bodies = 1, np.concatenate([own, obstacles], dtype=BODY)
+        old = [index for index, part in enumerate(before) if part.name in names]
+        kept, pairs = by_body[:, old], self._new_pairs(len(bodies)).reshape(len(bodies), -1)
         pairs[: len(old), : len(old)] = kept[old]
-        pairs[len(parts) :, : len(old)] = kept[len(before) :]
+        pairs[len(own) :, : len(old)] = kept[len(kept) - len(obstacles) :]
         self._set_bodies(bodies, pairs.ravel())
+        self.forget_objects()
 
     def _index(self, name: str) -> int:
         if name not in self._obstacles:
             raise KeyError(f"no obstacle is named {name!r}; there are {list(self._obstacles)[:20]}")
-        return self.names.index(name, len(self._part_names))
+        return self.names.index(name, len(self._own_names))
 
     def _new_pairs(self, bodies: int) -> Array:
         return _forget(np.zeros(bodies * len(self._part_names), PAIR))
 
     def _set_bodies(self, bodies: Array, pairs: Array) -> None:
         self.bodies, self.pairs = bodies, pairs
-        self.names = [*self._part_names, *self._obstacles]
+        self.names = [*self._own_names, *self._obstacles]
         self._drop_shortlist()
 
     def _drop_shortlist(self) -> None:

@@ -30,6 +30,10 @@ BODY = np.dtype(
         ("link", "i8"),  # the link that carries it; obstacles belong to the fixed link 0
         ("local", "f8", (4, 3)),  # a part's pose in its link's frame
         ("bound", "f8"),  # radius of a ball around a part's centre that holds it
+        # Among objects; see safety/objects.py.
+        ("may_touch", "?"),
+        ("ignores_obstacles", "?"),
+        ("only_part", "i8"),  # that an object's stand-in is for, or -1 for all that may not touch
     ],
     align=True,
 )

@@ -7,13 +7,19 @@ from typing import TYPE_CHECKING, Any
 from stess_ray.config import Config, ConfigError
 from stess_ray.config.errors import suggest
 from stess_ray.config.user_code import blaming, find_class, run_file
+from stess_ray.tasks.carry import Carry, Stack
 from stess_ray.tasks.reach import Reach
 from stess_ray.tasks.task import Task
 
 if TYPE_CHECKING:
     from stess_ray.tasks.workspace import Workspace
 
-BUILT_IN = {"reach": Reach}
+BUILT_IN: dict[str, type[Reach | Carry]] = {
+    "reach": Reach,
+    "push": Carry,
+    "pick": Carry,
+    "stack": Stack,
+}
 _MISSPELT = 0.8  # how like a method of Task a name must be
 
 
@@ -25,7 +31,7 @@ def make_task(config: Config, workspace: Workspace | None = None) -> Task:
         raise ConfigError(f"task.type: write `class {kind.__name__}(stess_ray.Task)`")
     if kind.success is Task.success and kind.reward is Task.reward:
         raise ConfigError(f"task.type: {kind.__name__} needs a method `success` or `reward`")
-    for method in ("start", "reset", "observe", "success", "reward"):
+    for method in ("start", "place_objects", "reset", "observe", "success", "reward"):
         if getattr(kind, method) is getattr(Task, method):
             for name in get_close_matches(method, vars(kind).keys() - dir(Task), 1, _MISSPELT):
                 if callable(getattr(kind, name)):

@@ -10,6 +10,8 @@ from stess_ray.exchange import Columns, Spaces
 from stess_ray.tasks.goal_envs import GoalEnvJudge
 from stess_ray.tasks.loading import make_task
 
+_MOVED = 0.02  # m
+
 
 class Judge(Protocol):
     """The half of a task that needs only observations."""
@@ -31,12 +33,23 @@ class Relabeller:
         self._step_length = config.task.step_length
         # In steps. Twice what never arriving costs, or a contact would be a way out.
         self._contact_cost = 2 / (1 - config.learner.gamma)
-        if config.replay.hindsight or config.replay.reward == "progress":
+        if config.replay.needs_goals:
             self._judge: Judge = GoalEnvJudge(config) if config.gymnasium else make_task(config)
+
+    def leads_to_motion(self, rows: Array, lasts: Array) -> Array:
+        """For each transition, whether what is achieved is elsewhere after its episode's last."""
+        columns, achieved = self._columns, self._judge.achieved
+        way = rows[:, columns.observation] - lasts[..., columns.next_observation]
+        return np.linalg.norm(way[:, achieved][:, :3], axis=1) > _MOVED
 
     def set_goals(self, rows: Array, futures: Array) -> None:
         """Hindsight: pretend that the goal was what has been achieved in `futures`."""
         columns, judge = self._columns, self._judge
+        if self._settings.moved:  # most such goals would be where an untouched object still lies
+            before = rows[:, columns.observation].copy()
+            before[:, judge.goal] = futures[:, columns.next_observation][:, judge.achieved]
+            kept = np.flatnonzero(judge.success(before))
+            originals = rows[kept]
         after, contact = rows[:, columns.next_observation], rows[:, columns.contact]
         after[:, judge.goal] = futures[:, columns.next_observation][:, judge.achieved]
         rows[:, columns.observation][:, judge.goal] = after[:, judge.goal]
@@ -44,6 +57,8 @@ class Relabeller:
             reward = judge.reward(after.copy(), rows[:, columns.action].copy())
             rows[:, columns.reward] = np.where(contact, -self._contact_penalty, reward)
         rows[:, columns.terminal] = np.logical_or(judge.success(after.copy()), contact)
+        if self._settings.moved:
+            rows[kept] = originals
 
     def set_rewards(self, rows: Array) -> None:
         columns, kind = self._columns, self._settings.reward

@@ -1,5 +1,6 @@
 """The class that every task extends, built in or a user's own. docs/own_task.md explains it."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from stess_ray.arrays import Array
 from stess_ray.config import Config
+from stess_ray.config.layout import Layout
 from stess_ray.robots.state import ArmState
 
 if TYPE_CHECKING:
@@ -25,6 +27,8 @@ class Task:
     """For hindsight: where an observation holds what the arm has achieved,"""
     goal: slice | None = None
     """and where it holds the goal, which has as many values and comes last."""
+    layout: Layout | None = None
+    """Where it holds the hand and other planar things, for symmetry and the approach."""
     target: Array | None = None
     """A point that pictures mark, and that `info["goal"]` holds."""
     target_rotation: Array | None = None
@@ -39,6 +43,10 @@ class Task:
     def start(self, rng: np.random.Generator) -> Array:
         """The joint positions that an episode starts at. The arm is then brought there."""
         return self.workspace.start(rng)
+
+    def place_objects(self, rng: np.random.Generator) -> Mapping[str, ArrayLike]:
+        """Positions by name, each with an xyzw quaternion or without. The others are drawn."""
+        return {}
 
     def reset(self, arm: ArmState, rng: np.random.Generator) -> None:
         """Begin an episode. Further parameters take the `options` of the environment's reset."""

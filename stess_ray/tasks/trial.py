@@ -12,6 +12,7 @@ from stess_ray.tasks.inputs import Scaling, from_samples, reward_unit
 from stess_ray.tasks.task import Task
 
 _EPISODES, _POSES_EACH = 40, 4
+_LIFT = 0.1  # m
 _STRAY = 0.3  # rad or m by which the joints leave a pose that was found for the tip
 
 
@@ -58,17 +59,23 @@ def checked_start(task: Task, rng: np.random.Generator) -> Array:
     return q
 
 
+def _trial_start(task: Task, rng: np.random.Generator) -> ArmState:
+    workspace, q = task.workspace, checked_start(task, rng)
+    poses = workspace.scatterer.scatter(q, rng, task.place_objects(rng))
+    return workspace.arm_state(q)._replace(objects=workspace.scatterer.at_rest(poses))
+
+
 def try_out(task: Task, config: Config, action_size: int) -> Traits:
     rng = np.random.default_rng(0)
     with blaming(config.sources.task, "task.type"):
         if not config.task.is_own and (scaling := task.scaling()):
-            start = task.workspace.arm_state(checked_start(task, rng))
+            start = _trial_start(task, rng)
             task.workspace.check_fixed_goal()
             task.reset(start, rng)
             return Traits(scaling, 1.0, [])
         rows, trials, targets = list[Array](), list[_Trial](), []
         for _ in range(_EPISODES):
-            start = task.workspace.arm_state(checked_start(task, rng))
+            start = _trial_start(task, rng)
             task.reset(start.copy(), rng)
             if task.target is not None:
                 targets.append(task.workspace.as_point("task.type: target", task.target))
@@ -85,9 +92,10 @@ def try_out(task: Task, config: Config, action_size: int) -> Traits:
         together = _Trial(*map(np.array, zip(*trials, strict=True)))
         if task.goal:
             _require_the_same_in_a_batch(task, together)
-        elif config.replay.hindsight or config.replay.reward == "progress":
-            key = "hindsight" if config.replay.hindsight else "reward"
+        elif key := config.replay.needs_goals:
             raise ConfigError(f"replay.{key}: needs a task whose class sets `achieved` and `goal`")
+        if task.layout and not task.goal:
+            raise ConfigError("task.type: a layout needs `achieved` and `goal` too")
         scaling = task.scaling() or from_samples(np.array(rows), task.achieved, task.goal)
     return Traits(
         scaling, reward_unit(together.reward, together.success, config.learner.gamma), targets
@@ -99,7 +107,18 @@ def _random_state(task: Task, start: ArmState, rng: np.random.Generator) -> ArmS
     q = workspace.find_pose(rng.uniform(*task.settings.region))
     q = (start.q if q is None else q) + rng.uniform(-_STRAY, _STRAY, len(start.q))
     dq = rng.uniform(-0.5, 0.5, len(q)) * chain.max_velocity
-    return workspace.arm_state(q.clip(chain.lower, chain.upper), dq)
+    state = workspace.arm_state(q.clip(chain.lower, chain.upper), dq)
+    if gripper := workspace.model.gripper:
+        gap = rng.uniform(0, 2 * gripper.settings.stroke)
+        state = state._replace(gap=gap, is_closing=bool(rng.integers(2)))
+    moved = {
+        name: one._replace(
+            position=one.position + rng.uniform(0, _LIFT) * np.eye(3)[2],
+            velocity=rng.uniform(-1, 1, 3) * task.settings.max_speed,
+        )
+        for name, one in start.objects.items()
+    }
+    return state._replace(objects=moved)
 
 
 def _at_its_goal(task: Task, row: Array) -> list[Array]:

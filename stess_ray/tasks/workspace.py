@@ -14,6 +14,7 @@ from stess_ray.safety import SafetyFilter
 from stess_ray.safety.placement import Placer
 from stess_ray.tasks.overlaps import describe_overlaps, overlaps_at_home
 from stess_ray.tasks.region import survey_region
+from stess_ray.tasks.scatter import Scatterer
 
 _DRAWS = 1000
 _EXPLAINED = 50
@@ -29,6 +30,7 @@ class Workspace:
     def __init__(self, safety: SafetyFilter) -> None:
         self._safety, self._placer = safety, Placer(safety)
         self._task, self._margin = safety.config.task, safety.config.filter.kept_margin
+        self.scatterer = Scatterer(safety, self._placer)
         self.arm_state = safety.world.arm_state
         self.home = self.arm_state(safety.config.robot.home)
 

@@ -1,9 +1,7 @@
 """The NAF update."""
 
 from collections.abc import Callable
-from itertools import pairwise
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import mse_loss
@@ -11,23 +9,15 @@ from torch.nn.functional import mse_loss
 from stess_ray.arrays import Array
 from stess_ray.config import ConfigError
 from stess_ray.config.learning import Learner as Settings
-from stess_ray.exchange import Columns, LearnerReport, Spaces, State, TrainingError, Weights
+from stess_ray.exchange import Columns, LearnerReport, Spaces, State, Weights
 from stess_ray.learner.adam import Adam
 from stess_ray.learner.device import choose_device, to_tensor
 from stess_ray.learner.graph import GraphedUpdate
+from stess_ray.learner.layers import require_finite, require_room
 from stess_ray.learner.naf.network import Network, initial_parameters, layer_sizes
 from stess_ray.learner.naf.policy import NafWeights
 from stess_ray.learner.naf.quadratic import Quadratic
-from stess_ray.memory import require_memory
 from stess_ray.seeds import Stream, generator
-
-
-def _require_room(settings: Settings, sizes: tuple[int, ...]) -> None:
-    # In float32: three networks, two moments, the gradient, and a checkpoint's copies of them.
-    networks = 4 * 16 * sum((inputs + 1) * outputs for inputs, outputs in pairwise(sizes))
-    activations = 4 * 4 * settings.batch_size * sum(sizes)
-    key = "learner.hidden" if networks > activations else "learner.batch_size"
-    require_memory(key, networks + activations)
 
 
 class NafLearner:
@@ -38,14 +28,14 @@ class NafLearner:
         device = self.device = choose_device(settings)
         inputs, actions = spaces.scaling.shape[1], len(spaces.action_low)
         sizes = layer_sizes(settings, inputs, actions)
-        _require_room(settings, sizes)
+        require_room(settings, sizes)
         initial = initial_parameters(settings, sizes, generator(seed, Stream.NETWORK))
         self.online, self.target, self.acting = (
             Network(settings, inputs, actions, to_tensor(initial, device)) for _ in range(3)
         )
         self.target.eval().requires_grad_(False)
         parameters = tuple(self.online.parameters())
-        self._adam = Adam(self.online.flat, parameters, settings.max_gradient_norm)
+        self._adam = Adam(self.online.flat, parameters, settings)
         self.quadratic = Quadratic(settings, actions, device)
         self._two_over_batch = to_tensor(0, device)
         self._graph: GraphedUpdate | None = None
@@ -55,8 +45,7 @@ class NafLearner:
 
     def step(self, batches: Array, progress: float = 0.0) -> LearnerReport:
         settings, columns, rows = self._settings, self._columns, to_tensor(batches.mT, self.device)
-        rate = settings.learning_rate * (1 + progress * (settings.final_learning_rate - 1))
-        self._adam.rate.fill_(rate)
+        self._adam.rate.fill_(settings.rate_at(progress))
         self._two_over_batch.fill_(2 / batches.shape[1])
         prepared = zip(
             self._scaling @ (rows[:, columns.observation] - self._centre),
@@ -94,11 +83,7 @@ class NafLearner:
     def weights(self) -> Weights:
         network = self.acting if self._settings.policy_tau < 1 else self.online
         exported = network.export(self._spaces.centre, self._spaces.scaling)
-        if not np.isfinite(exported.flat).all():
-            raise TrainingError(
-                f"the learner diverged within {self.updates} updates; "
-                "lower learner.learning_rate or replay.reward_scale"
-            )
+        require_finite(exported.flat, self.updates)
         return exported.packed(self.updates)
 
     def start_from(self, weights: Weights) -> None:

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from stess_ray.arrays import Array
 from stess_ray.config.learning import Learner as Settings
+from stess_ray.learner.layers import initial_layers
 from stess_ray.learner.naf.policy import NafWeights
 
 _NORM_EPSILON = 1e-5
@@ -25,9 +26,7 @@ def layer_sizes(settings: Settings, inputs: int, actions: int) -> tuple[int, ...
 def initial_parameters(
     settings: Settings, sizes: tuple[int, ...], rng: np.random.Generator
 ) -> Array:
-    """Uniform within 1 / sqrt(inputs), as in torch, and a tenth of that for the head."""
-    layers = [rng.uniform(-1, 1, (n + 1) * m) / np.sqrt(n) for n, m in pairwise(sizes)]
-    layers[-1] *= 0.1
+    layers = [initial_layers(sizes, rng)]
     if settings.batch_norm:
         layers += [np.ones(sizes[0]), np.zeros(sizes[0])]
     return np.concatenate(layers, dtype=np.float32)

@@ -1,6 +1,5 @@
 """The NAF network in NumPy, for everything that only reads it."""
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +7,8 @@ from numpy.typing import ArrayLike
 
 from stess_ray.arrays import Array
 from stess_ray.exchange import Weights
-from stess_ray.policy import ActionScale, Operation, Policy
+from stess_ray.learner.layers import unpack
+from stess_ray.policy import ActionScale, Operation, Policy, as_observed
 
 # A large L makes large errors, which can make it larger still. The presets stay below 2.
 MOST_LOG_DIAGONAL = 3.0
@@ -30,12 +30,7 @@ class NafWeights(NamedTuple):
 
     def layers(self) -> list[tuple[Array, Array]]:
         """Each layer's matrix and bias."""
-        layers, rest = [], self.flat
-        for inputs, outputs in pairwise(self.sizes.tolist()):
-            size = inputs * outputs
-            layers.append((rest[:size].reshape(inputs, outputs), rest[size : size + outputs]))
-            rest = rest[size + outputs :]
-        return layers
+        return unpack(self.flat, self.sizes)
 
 
 class NafPolicy(Policy):
@@ -73,11 +68,8 @@ class NafPolicy(Policy):
         return [*chain, Operation("Clip", (-1, 1))]
 
     def _head(self, observation: ArrayLike) -> Array:
-        signal, is_tanh = np.asarray(observation, np.float32), self._network.activation == "tanh"
-        if signal.shape[-1:] != (self.observation_size,):
-            raise ValueError(
-                f"expected {self.observation_size} observed values, not {signal.shape}"
-            )
+        signal = as_observed(observation, self.observation_size)
+        is_tanh = self._network.activation == "tanh"
         for matrix, bias in self._hidden:
             signal = signal @ matrix + bias
             signal = np.tanh(signal) if is_tanh else np.maximum(signal, 0)

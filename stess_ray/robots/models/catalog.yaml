@@ -68,6 +68,11 @@ arms:
 
 tools:
   hand: {urdf: hand.urdf, one_hull: [fingers]}
+  # The same hand, with fingers that move. Franka gives 50 mm/s, and allows up to 70 N.
+  gripper:
+    urdf: hand.urdf
+    one_hull: [fingers]
+    fingers: {link: fingers, stroke: 0.04, speed: 0.05, force: 20}
   rod: {urdf: rod.urdf}
 
 # What scene files call the base of these arms.
