@@ -9,4 +9,4 @@ layout:
   yaws: [12]
   ignored: [7, 8, 9, 10, 11, 16, 17, 18]
 learner: {updates_per_step: 6}
-train: {steps: 10000, eval_every: 1000, min_evaluations: 5, eval_episodes: 50}
+train: {steps: 10000, eval_every: 10000, min_evaluations: 5, eval_episodes: 50}

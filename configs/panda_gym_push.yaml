@@ -9,4 +9,4 @@ layout:
   yaws: [11]
   ignored: [6, 7, 8, 9, 10, 15, 16, 17]
 learner: {updates_per_step: 6}
-train: {steps: 5000, eval_every: 1000, min_evaluations: 5, eval_episodes: 50}
+train: {steps: 5000, eval_every: 10000, min_evaluations: 5, eval_episodes: 50}

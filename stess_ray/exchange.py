@@ -143,6 +143,8 @@ class Path(NamedTuple):
     """NaN if the task has no point to mark."""
     proposed: Array
     executed: Array
+    objects: Array = np.empty((0, 0, 7))
+    """With as many rows as `tips`: each object's position and xyzw quaternion."""
 
 
 class Evaluation(NamedTuple):

@@ -13,6 +13,7 @@ class Stream(IntEnum):
     """During training."""
     TEST = 5
     """After training: episodes that neither the learner nor the curves have seen."""
+    DEMONSTRATION = 6
 
 
 def generator(seed: int, stream: Stream, index: int = 0) -> np.random.Generator:

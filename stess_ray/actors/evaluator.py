@@ -71,4 +71,5 @@ class Evaluator:
             return episode, None
         tips, executed = [i["tip"] for i in infos], [i["executed_action"] for i in infos[1:]]
         goal = info.get("goal", np.full(3, np.nan))
-        return episode, Path(np.array(tips), goal, np.array(actions), np.array(executed))
+        objects = np.array([i.get("object_poses", np.empty((0, 7))) for i in infos])
+        return episode, Path(np.array(tips), goal, np.array(actions), np.array(executed), objects)

@@ -6,6 +6,7 @@ from stess_ray.clock import CONTROL_DT
 from stess_ray.config.catalog import Fingers as Settings
 
 _STANDING_SHARE, _STANDING_TICKS = 0.1, 4  # of their speed, and in a row, that end a motion
+_PAD = 0.005  # m, the radius at which a pad's friction resists a twist
 _BELT_FORCE = 200.0  # N that hold the two at the same distance from the middle
 
 
@@ -14,6 +15,7 @@ class Fingers:
         self._arm, self._settings, self._client = arm, settings, client
         for link in arm.fingers:
             bullet.setCollisionFilterGroupMask(arm.body, link, 0, LOOSE, client)
+            bullet.changeDynamics(arm.body, link, spinningFriction=_PAD, physicsClientId=client)
         left, right = ((arm.body, link) for link in arm.fingers)
         zero = 0, 0, 0
         belt = bullet.createConstraint(
@@ -36,8 +38,12 @@ class Fingers:
         self._drive(is_closing)
         self.gap, self._standing = gap, standing
 
+    @property
+    def is_moving(self) -> bool:
+        return self._standing < _STANDING_TICKS
+
     def command(self, closes: bool) -> None:
-        if closes != self.is_closing and self._standing >= _STANDING_TICKS:
+        if closes != self.is_closing and not self.is_moving:
             self._drive(closes)
 
     def read(self) -> None:
@@ -45,7 +51,7 @@ class Fingers:
         left, right = bullet.getJointStates(self._arm.body, self._arm.fingers, self._client)
         before, self.gap = self.gap, max(left[0] + right[0], 0.0)
         stands = abs(self.gap - before) < _STANDING_SHARE * 2 * self._settings.speed * CONTROL_DT
-        if self._standing < _STANDING_TICKS:
+        if self.is_moving:
             self._standing = self._standing + 1 if stands else 0
 
     def _drive(self, closes: bool) -> None:

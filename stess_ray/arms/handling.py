@@ -76,6 +76,10 @@ class HandlingArm(SimulatedArm):
     def is_closing(self) -> bool:
         return bool(self._fingers and self._fingers.is_closing)
 
+    @property
+    def is_moving(self) -> bool:
+        return bool(self._fingers and self._fingers.is_moving)
+
     def reset(self, q: Array, dq: Array | None = None) -> None:
         """With the fingers open and the objects away, so that no contact outlives its episode."""
         super().reset(q, dq)

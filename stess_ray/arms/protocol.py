@@ -79,12 +79,20 @@ class Arm(Protocol):
 class Handler(Protocol):
     """What an arm also needs if it has a gripper, or objects around it."""
 
-    gap: float
-    """Between the fingers."""
-    is_closing: bool
-    """From the command to close until the one to open."""
     object_poses: Array
     """A row for each of `scene.objects`: its position and its xyzw quaternion."""
+
+    @property
+    def gap(self) -> float:
+        """Between the fingers."""
+
+    @property
+    def is_closing(self) -> bool:
+        """From the command to close until the one to open."""
+
+    @property
+    def is_moving(self) -> bool:
+        """The fingers, that is."""
 
     def grip(self, closes: bool) -> None:
         """Fingers that are still moving take no command."""

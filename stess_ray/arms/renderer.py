@@ -7,6 +7,7 @@ import math
 import os
 import sys
 import weakref
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -18,12 +19,13 @@ from stess_ray.config import Config, ConfigError
 from stess_ray.jit import Record, Records
 from stess_ray.poses import quaternion
 from stess_ray.robots import RobotModel
-from stess_ray.scene.bodies import CYLINDER
+from stess_ray.scene.bodies import CYLINDER, pack_obstacle
 
 Colour = tuple[int, ...]
 
 # Only the window honours the obstacles' opacity.
 _TABLE, _OBSTACLE = (250, 250, 250, 255), (245, 200, 110, 170)
+OBJECT_COLOURS = (200, 60, 160), (70, 170, 230), (130, 90, 40), (120, 120, 120)
 _SHAPE_FIELDS = ["core", "half_size", "radius"]
 _STDOUT = 1
 
@@ -43,8 +45,9 @@ class Renderer:
         self._arm: LoadedArm | None = None
         self._bodies: Records = None
         self._ids: list[int] = []
+        self._objects: list[int] = []
 
-    def show_arm(self, model: RobotModel, q: Array) -> None:
+    def show_arm(self, model: RobotModel, q: Array, gap: float = 0.0) -> None:
         if model is not self._model or not self._arm:
             if self._arm:
                 self._call(bullet.removeBody, self._arm.body)
@@ -52,6 +55,17 @@ class Renderer:
                 self._model, self._arm = model, load_visible(model, self._client)
         for joint, position in zip(self._arm.joints, q, strict=True):
             self._call(bullet.resetJointState, self._arm.body, joint, position)
+        for joint in self._arm.fingers:
+            self._call(bullet.resetJointState, self._arm.body, joint, gap / 2)
+
+    def show_objects(self, poses: Array) -> None:
+        """A row for each of `scene.objects`."""
+        self._objects = self._objects or [
+            self._add((*colour, 255), **_geometry(pack_obstacle(one.at_origin())[0], 24))
+            for one, colour in zip(self._config.scene.objects, cycle(OBJECT_COLOURS))
+        ]
+        for body, pose in zip(self._objects, poses, strict=True):
+            self._call(bullet.resetBasePositionAndOrientation, body, pose[:3], pose[3:])
 
     def show_obstacles(self, bodies: Records) -> bool:
         """`bodies` begins with the table, if there is one. Returns whether anything changed."""

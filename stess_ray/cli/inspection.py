@@ -20,6 +20,7 @@ from stess_ray.cli.common import (
     progress_bar,
 )
 from stess_ray.config import Config
+from stess_ray.config.objects import MAX_FORCE
 from stess_ray.config.simulation import IMPERFECT
 from stess_ray.robots import RobotModel
 
@@ -150,6 +151,11 @@ def _print_verification(result: Verification, config: Config) -> None:
 
     closest = result.closest
     console.print(f"{result.steps} steps, {result.contacts} with a contact.")
+    if config.scene.objects:
+        console.print(
+            f"The hand touched an object in {result.touches} steps, as it may, with at most "
+            f"{result.force:.1f} N of the {MAX_FORCE:g} N allowed."
+        )
     if all(closest.between):
         pair = " and ".join(closest.between)
         console.print(f"Least clearance: {closest.clearance * 1000:.1f} mm, between {pair}.")

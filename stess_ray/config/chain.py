@@ -18,6 +18,7 @@ from stess_ray.config.schema import Config, Source
 from stess_ray.config.task import WITH_OBJECTS
 
 MIN_JOINTS, MAX_JOINTS = 3, 9
+_KG_PER_NEWTON = 0.1  # of one finger's friction; the other one's is for accelerating
 _JERK_PER_ACCELERATION = 500  # 1/s, as on both of Franka's arms
 
 
@@ -137,6 +138,9 @@ def _check_objects(config: Config, chain: Chain) -> None:
         if min(objects[0].half_sizes[:2]) >= fingers.stroke:
             fault = f"the fingers open to {2 * fingers.stroke} m, which is too little to grasp it"
             raise Misfit(["scene", "objects", 0], fault)
+        if objects[0].mass > (most := fingers.force * objects[0].friction * _KG_PER_NEWTON):
+            fault = f"with this friction the fingers can carry at most {most:.2g} kg"
+            raise Misfit(["scene", "objects", 0, "mass"], fault)
     taken = {*chain.description.links, *chain.tool_links, *(a.name for a in config.robot.attached)}
     for index, one in enumerate(objects):
         if one.name in taken:

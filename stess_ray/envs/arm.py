@@ -189,12 +189,12 @@ class ArmEnv(gymnasium.Env[Any, Array]):
         for _ in range(ticks):
             q, dq = arm.next_state()
             if handling:
-                handling.tell_filter(q)
+                handling.before_tick(q)
             command = self.safety.step(q, dq, action)
             arm.apply(command.ddq)
             positions.append(arm.q)
             if handling:
-                handling.record_tick()
+                handling.after_tick(command.status)
             for name in command.blocked_by:
                 blocked_by[name] = None
             if command.status != "ok":
@@ -229,5 +229,6 @@ class ArmEnv(gymnasium.Env[Any, Array]):
             info["q"] = np.array(positions)
         if self._handling:
             info |= {"touches": audit.touches, "force": audit.force}
+            info["object_poses"] = self._handling.ticks[-1][1].copy()
             info |= self._handling.trace() if self._trace else {}
         return info

@@ -39,6 +39,8 @@ class Trail:
     changed: list[bool] = field(default_factory=list)
     """Between each tip and the next: whether the filter changed that step's action."""
     goal_rotation: Array | None = None
+    gap: float = 0.0
+    objects: Array = field(default_factory=lambda: np.empty((0, 7)))
     steps: int = 0
     action: Array | None = None
     info: dict[str, Any] = field(default_factory=dict)
@@ -57,12 +59,15 @@ def cameras(config: Config, targets: list[Array]) -> tuple[Camera, Camera]:
     """One that faces the arm across its workspace, and one above the workspace."""
     task, base = config.task, np.array(config.robot.base_position)
     ends = [end for end in (task.start, task.goal) if not isinstance(end, str)]
+    ends += [*task.object_region, *(one.position for one in config.scene.objects if one.position)]
     workspace = np.array([*task.region, *task.start_region, *ends, *targets])
     middle, size = (workspace.min(axis=0) + workspace.max(axis=0)) / 2, np.ptp(workspace, axis=0)
     above = Camera((_SIDE, _SIDE), middle, size[:2].max() / 2 + _AROUND, 0, -90)
 
     links = load_model(config).link_poses(config.robot.home)[:, :3, 3]
     shown = np.vstack([workspace, base, links + np.array([0, 0, _HEADROOM])])
+    if config.scene.objects:  # they are small, so the work matters more than the whole arm
+        shown = np.vstack([workspace - _AROUND, workspace + _AROUND])
     centre, radius = (shown.min(axis=0) + shown.max(axis=0)) / 2, np.ptp(shown, axis=0).max() * 0.66
     outward = math.degrees(math.atan2(*(middle - base)[1::-1]))
     return Camera((_SIDE, _SIDE), centre, radius, outward + 140, -33), above
@@ -74,13 +79,14 @@ class Painter:
     def __init__(self, config: Config, targets: list[Array]) -> None:
         self._front, self._above = cameras(config, targets)
         self._arm, self._scenery = Renderer(config), Renderer(config)
-        self._tolerance = config.task.tolerance
+        self._config, self._tolerance = config, config.task.tolerance
+        self._objects: Renderer | None = None
         self._font = ImageFont.load_default(15 * _FINE)
 
     def paint(self, trail: Trail, world: World) -> Array:
         if self._scenery.show_obstacles(world.obstacle_bodies):
             self._backdrop, self._depth = self._photograph_scenery(self._front)
-            self._map, _ = self._photograph_scenery(self._above)
+            self._map, self._map_depth = self._photograph_scenery(self._above)
         frames = []
         if trail.goal is not None and trail.goal_rotation is not None:
             arm = world.arm_state(trail.q)
@@ -91,26 +97,30 @@ class Painter:
         return np.vstack([panels, self._caption(trail)])
 
     def close(self) -> None:
-        self._arm.close()
-        self._scenery.close()
+        for renderer in filter(None, (self._arm, self._scenery, self._objects)):
+            renderer.close()
 
     def _photograph_scenery(self, camera: Camera) -> tuple[Array, Array]:
         colours, depth = self._scenery.photograph(camera, _FINE)
         return _reduced(Image.fromarray(colours)), depth[::_FINE, ::_FINE]
 
     def _front_panel(self, trail: Trail, model: RobotModel, frames: Frames) -> Array:
-        self._arm.show_arm(model, trail.q)
-        arm, depth = self._arm.photograph(self._front)
-        colours, seen = self._backdrop.copy(), np.isfinite(depth)
-        share = np.where(depth[seen] < self._depth[seen], 1, 0.4)[:, None]
-        colours[seen] = share * arm[seen] + (1 - share) * colours[seen]
-        image, pen = _canvas(colours)
+        self._arm.show_arm(model, trail.q, trail.gap)
+        self._arm.show_objects(trail.objects)
+        image, pen = _canvas(
+            _overlaid(self._backdrop, self._depth, *self._arm.photograph(self._front))
+        )
         _draw_axes(pen, self._front, frames)
         self._draw_trail(pen, trail, self._front, self._depth)
         return _reduced(image)
 
     def _map_panel(self, trail: Trail, frames: Frames) -> Array:
-        image, pen = _canvas(self._map)
+        colours = self._map
+        if len(trail.objects):
+            self._objects = self._objects or Renderer(self._config)
+            self._objects.show_objects(trail.objects)
+            colours = _overlaid(colours, self._map_depth, *self._objects.photograph(self._above))
+        image, pen = _canvas(colours)
         _draw_axes(pen, self._above, frames)
         tip = self._draw_trail(pen, trail, self._above, np.full_like(self._depth, np.inf))
         pen.circle(tuple(tip), 4 * _FINE, fill=INK)
@@ -128,7 +138,9 @@ class Painter:
         opacities = np.where(pixels[:, 2] > depths[row, column], 90, 255).tolist()
         goal, *tips = pixels[:, :2] * _FINE
         radius = max(self._tolerance / camera.radius * _SIDE / 2, 4) * _FINE
-        if trail.goal is not None:
+        if trail.goal is not None and len(trail.objects):  # which a disc would hide
+            pen.circle(tuple(goal), radius, (*GOAL, 40), (*GOAL, opacities[0]), 2 * _FINE)
+        elif trail.goal is not None:
             pen.circle(tuple(goal), radius, fill=(*GOAL, opacities[0]))
         first = 0
         for (changed, opacity), run in groupby(zip(trail.changed, opacities[2:], strict=True)):
@@ -152,6 +164,13 @@ class Painter:
         _arrow(pen, np.array([655 * _FINE, y]), np.array([22 * _FINE, 0]))
         pen.circle((745 * _FINE, y), 6 * _FINE, fill=GOAL)
         return _reduced(image)
+
+
+def _overlaid(backdrop: Array, its_depth: Array, photograph: Array, depth: Array) -> Array:
+    colours, seen = backdrop.copy(), np.isfinite(depth)
+    share = np.where(depth[seen] < its_depth[seen], 1, 0.4)[:, None]
+    colours[seen] = share * photograph[seen] + (1 - share) * colours[seen]
+    return colours
 
 
 def _canvas(colours: Array) -> tuple[Image.Image, Pen]:

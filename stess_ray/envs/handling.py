@@ -18,31 +18,41 @@ class Handling:
             raise ConfigError("scene.objects: this arm has neither a gripper nor objects' poses")
         self._safety, self._arm, self._grips = safety, arm, safety.config.robot.has_gripper
         self._names = [one.name for one in safety.config.scene.objects]
-        self._ticks: list[tuple[float, Array]] = []
+        self.ticks: list[tuple[float, Array]] = []
+        """The gap and the objects' poses, after each tick of the last step."""
+        self._is_waiting = False
+        """Whether the fingers have a command that they have not begun."""
 
     def begin_episode(self, poses: Array) -> None:
         self._arm.place_objects(poses)
-        self._ticks = []
-        self.record_tick()
+        self.ticks = [(self._arm.gap, self._arm.object_poses)]
 
     def begin_step(self, action: Array) -> None:
         """The last number closes the fingers below 0, and opens them above."""
-        self._ticks = []
-        if self._grips and action[-1] and np.isfinite(action).all():
-            self._arm.grip(bool(action[-1] < 0))
+        self.ticks, arm = [], self._arm
+        is_command = self._grips and action[-1] and np.isfinite(action).all()
+        self._is_waiting = is_command and (action[-1] < 0) != arm.is_closing and not arm.is_moving
 
-    def tell_filter(self, q: Array) -> None:
+    def before_tick(self, q: Array) -> None:
         if self._names:
-            arm = self._arm
-            self._safety.place_objects(q, arm.object_poses, arm.gap, arm.is_closing)
+            arm, is_moving = self._arm, self._is_waiting or self._arm.is_moving
+            self._safety.place_objects(q, arm.object_poses, arm.gap, arm.is_closing, is_moving)
 
-    def record_tick(self) -> None:
-        self._ticks.append((self._arm.gap, self._arm.object_poses))
+    def after_tick(self, status: str) -> None:
+        """The fingers start once the filter has found room for them, or the arm stands."""
+        arm = self._arm
+        self.ticks.append((arm.gap, arm.object_poses))
+        if self._is_waiting and not (status.startswith("braking") and self._is_under_way()):
+            arm.grip(not arm.is_closing)
+            self._is_waiting = False
 
     def completed(self, state: ArmState) -> ArmState:
         arm = self._arm
         return state._replace(gap=arm.gap, is_closing=arm.is_closing, objects=arm.objects())
 
     def trace(self) -> dict[str, Any]:
-        gaps, poses = map(np.array, zip(*self._ticks, strict=True))
+        gaps, poses = map(np.array, zip(*self.ticks, strict=True))
         return {"gap": gaps, "objects": dict(zip(self._names, poses.swapaxes(0, 1), strict=True))}
+
+    def _is_under_way(self) -> bool:
+        return bool(self._safety.world.state["plan"]["dq"].any())

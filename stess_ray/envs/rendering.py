@@ -65,7 +65,7 @@ class RenderedArmEnv(ArmEnv):
                 Trail(info.get("goal"), self.arm.q.copy(), [info["tip"]]),
                 [],
             )
-            self._show(self._trail)
+            self._show_tick(self._trail, -1)
         return observation, info
 
     def step(self, action: ArrayLike) -> tuple[Any, float, bool, bool, Info]:
@@ -79,10 +79,11 @@ class RenderedArmEnv(ArmEnv):
             for frame in range(1, self._frames_per_step + 1):
                 last = frame == self._frames_per_step
                 trail.info = info if last else {"blocked_by": info["blocked_by"]}
-                trail.q = ticks[frame * len(ticks) // self._frames_per_step - 1]
+                tick = -1 if last else frame * len(ticks) // self._frames_per_step - 1
+                trail.q = ticks[tick]
                 trail.tips.append(info["tip"] if last else self.safety.world.tip(trail.q)[0])
                 trail.changed.append(bool(info["blocked_by"]))
-                self._show(trail)
+                self._show_tick(trail, tick)
         return result
 
     def render(self) -> Any:
@@ -101,7 +102,9 @@ class RenderedArmEnv(ArmEnv):
             if view:
                 view.close()
 
-    def _show(self, trail: Trail) -> None:
+    def _show_tick(self, trail: Trail, tick: int) -> None:
+        if self._handling:
+            trail.gap, trail.objects = self._handling.ticks[tick]
         if self.render_mode == "rgb_array_list":
             self._frames.append(self._paint(trail))
         elif self.render_mode == "human":
@@ -116,7 +119,8 @@ class RenderedArmEnv(ArmEnv):
         camera, _ = cameras(self.config, self.traits.targets)
         window = self._window = self._window or Window(self.config, camera)
         window.show_obstacles(self.safety.world.obstacle_bodies)
-        window.show_arm(self.safety.model, trail.q)
+        window.show_arm(self.safety.model, trail.q, trail.gap)
+        window.show_objects(trail.objects)
         if trail.changed:
             window.line(trail.tips[-2], trail.tips[-1], CHANGED if trail.changed[-1] else FREE)
         else:

@@ -23,13 +23,15 @@ class HostilePolicy:
             self._longest_burst = 6 + int(min(_FULL_TURN / slowest, 50))
 
     def actions(self) -> Iterator[Array]:
-        tactics: list[Callable[[], Iterator[Array]]]
-        tactics = [self._charge, self._charge, self._ram, self._dash, self._reverse, self._jitter]
-        yield from self._charge()
+        tactics = self._tactics()
+        yield from tactics[0]()
         while True:
             yield from tactics[self._rng.integers(len(tactics))]()
             if self._rng.random() < 0.1:
                 yield np.full(self._size, np.nan)
+
+    def _tactics(self) -> list[Callable[[], Iterator[Array]]]:
+        return [self._charge, self._charge, self._ram, self._dash, self._reverse, self._jitter]
 
     def _burst(self) -> range:
         return range(self._rng.integers(self._longest_burst // 3, self._longest_burst))
@@ -60,11 +62,8 @@ class HostilePolicy:
 
     def _charge(self) -> Iterator[Array]:
         """Drive the tip into an obstacle."""
-        target, last = (
-            self._pick_obstacle() + self._rng.normal(0, 0.005, 3),
-            self._world.model.joints,
-        )
-        self._spin = self._rng.integers(-1, 2, 3)
+        target = self._pick_obstacle() + self._rng.normal(0, 0.005, 3)
+        last, self._spin = self._world.model.joints, self._rng.integers(-1, 2, 3)
         return (self._toward(target, last, self._tip()) for _ in self._burst())
 
     def _ram(self) -> Iterator[Array]:

@@ -1,5 +1,6 @@
 """A first look at a task, which also works for one that cannot begin."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 
 import numpy as np
@@ -7,11 +8,12 @@ import numpy as np
 from stess_ray.config import ConfigError
 from stess_ray.config.user_code import blaming
 from stess_ray.report.scene import Setting
+from stess_ray.robots.state import ObjectState
 from stess_ray.safety import SafetyFilter
 from stess_ray.tasks import make_task
 from stess_ray.tasks.overlaps import overlaps_at_home
 from stess_ray.tasks.region import survey_region
-from stess_ray.tasks.trial import checked_start
+from stess_ray.tasks.trial import imagined_start
 from stess_ray.tasks.workspace import Workspace
 
 _DRAWN = 400
@@ -25,15 +27,16 @@ def preview(safety: SafetyFilter) -> Setting:
         None if isinstance(point, str) else np.array(point)
         for point in (config.task.start, config.task.goal)
     )
+    objects: Mapping[str, ObjectState] = {}
     try:
         with blaming(config.sources.task, "task.type"):
-            arm = safety.world.arm_state(checked_start(task, rng))
+            arm = imagined_start(task, rng)
     except ConfigError:
         overlaps = overlaps_at_home(safety)
     else:
-        q, start = arm.q, arm.tip
+        q, start, objects = arm.q, arm.tip, arm.objects
         with suppress(ConfigError), blaming(config.sources.task, "task.type"):
             task.reset(arm.copy(), rng)
             goal = None if task.target is None else Workspace.as_point("target", task.target)
     survey = survey_region(safety, _DRAWN) if config.task.draws_points else None
-    return Setting(q, start, goal, survey, overlaps)
+    return Setting(q, start, goal, survey, overlaps, objects)

@@ -16,16 +16,24 @@ from stess_ray.robots import RobotModel
 _STANDING = 1e-9  # rad/s
 
 
-def derivatives(positions: Array) -> tuple[Array, Array, Array]:
-    """Velocities, accelerations and jerks."""
+def derivatives(positions: Array, commanded: Array | None = None) -> tuple[Array, Array, Array]:
+    """Velocities, accelerations and jerks.
+
+    The rows of `commanded` that are not NaN take the place of the accelerations. They are for ticks
+    in which an object may jolt the arm, as the limits are on what an arm is told to do.
+    """
     velocities = np.diff(positions, axis=0, prepend=positions[:1]) / CONTROL_DT
     accelerations = np.diff(velocities, axis=0, prepend=0) / CONTROL_DT
+    if commanded is not None:
+        accelerations = np.where(np.isnan(commanded), accelerations, commanded)
     return velocities, accelerations, np.diff(accelerations, axis=0, prepend=0) / CONTROL_DT
 
 
-def joint_shares(model: RobotModel, positions: Array) -> dict[str, Array]:
+def joint_shares(
+    model: RobotModel, positions: Array, commanded: Array | None = None
+) -> dict[str, Array]:
     """For each kind of limit and each joint, the largest share that was used."""
-    chain, (velocities, accelerations, jerks) = model.chain, derivatives(positions)
+    chain, (velocities, accelerations, jerks) = model.chain, derivatives(positions, commanded)
     lower, upper = (np.where(np.isinf(end), 0, end) for end in (chain.lower, chain.upper))
     shares = {
         "position": (2 * positions - lower - upper) / (chain.upper - chain.lower),

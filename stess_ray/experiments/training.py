@@ -51,6 +51,7 @@ def train(
     folder.require_unused()
     summary = Summary(on_robot=env is not None)
     start = {"origin": original_weights(config), "summary": asdict(summary)}
+    start |= _demonstrated(config)
     with (
         open_runtime(config, start, env) as runtime,
         _writing(folder),
@@ -83,6 +84,7 @@ def resume(
                 "elsewhere, begin a new run from it with train.start_from"
             )
         start = _starting_point(folder, config, stopped)
+        start |= {} if "learner" in start else _demonstrated(config)
         with open_runtime(config, start, env) as runtime:
             write_atomically(folder.config_file, dump_config(config).encode())
             return _run(folder, config, runtime, start, watch, on_stop)
@@ -187,3 +189,11 @@ def _paint(config: Config, checkpoint: Checkpoint) -> dict[str, bytes]:
     from stess_ray.report.maps import board_pictures  # Matplotlib is slow to import
 
     return board_pictures(config, checkpoint)
+
+
+def _demonstrated(config: Config) -> State:
+    if not config.replay.demonstrations:
+        return {}
+    from stess_ray.experiments.demonstrating import seeded_replay  # Minari imports slowly
+
+    return {"replay": seeded_replay(config)}

@@ -14,9 +14,11 @@ import numpy as np
 from stess_ray.arms import Arm
 from stess_ray.arrays import Array
 from stess_ray.config import Config, ConfigError
+from stess_ray.config.objects import MAX_FORCE
 from stess_ray.envs.arm import ArmEnv, open_simulated
 from stess_ray.exchange import MotionTally
 from stess_ray.experiments import readback
+from stess_ray.experiments.crushing import CrushingPolicy
 from stess_ray.experiments.hostile import HostilePolicy
 from stess_ray.robots import RobotModel, load_model
 from stess_ray.safety import Command, SafetyFilter
@@ -26,6 +28,7 @@ from stess_ray.tasks.aimless import Aimless
 from stess_ray.tasks.workspace import Workspace
 
 EPISODE_STEPS = 250
+_AMONG_OBJECTS = 80  # steps, by when they have mostly been pushed out of reach
 _LEAST_MOTION = 0.05  # of the commanded distance; an arm that stands still proves nothing
 _DEEPEST = 0.001  # m or rad into a keep-out
 _FROZEN_STEPS = 50
@@ -48,7 +51,11 @@ class Verification:
     """The collision tasks that are off, which is a fault even if nothing was hit."""
     steps: int = 0
     contacts: int = 0
-    """Steps with a contact."""
+    """Steps with a forbidden contact."""
+    touches: int = 0
+    """Steps in which the hand touched an object."""
+    force: float = 0.0
+    """The most on an object, apart from the grasp, over 50 ms."""
     closest: Closest = field(default_factory=Closest)
     closest_obstacle: float = math.inf
     """In the steps in which the arm was nearer to an obstacle than to itself."""
@@ -59,6 +66,8 @@ class Verification:
     """Ticks, by the first word of the filter's status."""
     latencies: deque[float] = field(default_factory=lambda: deque(maxlen=200_000))
     """Seconds in the filter, for the latest ticks."""
+    commands: list[Array] = field(default_factory=list)
+    """Of the ticks of the present step."""
 
     motion: MotionTally = field(default_factory=MotionTally)
     strayed: int = 0
@@ -89,6 +98,8 @@ class Verification:
             faults.append("the arm strayed beyond filter.tracking_error or filter.delay")
         if self.longest_freeze >= _FROZEN_STEPS:
             faults.append(f"the arm froze for {self.longest_freeze} steps")
+        if self.force >= MAX_FORCE:
+            faults.append(f"an object was pressed with {self.force:.0f} N")
         if self.travelled < _LEAST_MOTION * self.commanded:
             faults.append("the arm barely moved")
         return faults + [f"the {task} task is off" for task in self.unguarded]
@@ -101,13 +112,13 @@ class Verification:
     def jerk_quantile(self, share: float) -> float:
         return float(np.searchsorted(self.jerks.cumsum(), share * self.jerks.sum()))
 
-    def add_joints(self, config: Config, positions: Array) -> None:
+    def add_joints(self, config: Config, positions: Array, commanded: Array | None = None) -> None:
         """One episode's read-back positions, a row per tick, from rest."""
         model, poses = self.model, self.model.link_poses(positions)
-        _keep_largest(self.limit_uses, readback.joint_shares(model, positions))
+        _keep_largest(self.limit_uses, readback.joint_shares(model, positions, commanded))
         _keep_largest(self.flange_uses, readback.flange_shares(model, poses))
         _keep_largest(self.depths, readback.keep_out_depths(config, model, positions, poses))
-        jerks = np.abs(readback.derivatives(positions)[2]).max(axis=1).round(3)
+        jerks = np.abs(readback.derivatives(positions, commanded)[2]).max(axis=1).round(3)
         np.add.at(self.jerks, np.fmin(np.ceil(jerks), _JERK_BINS).astype(int), 1)
 
 
@@ -141,11 +152,14 @@ def verify(
         ArmEnv if config.task.is_own else _AimlessEnv,
     )
     with closing(kind(config, trace=True, open_arm=open_arm)) as env:
-        env.safety.step(env.arm.q, env.arm.dq)  # loads the compiled code
+        env.safety.prepare(env.arm.q, env.arm.dq)  # loads the compiled code
         _time_filter(env, result)
-        episode = only_episode or 0
+        episode, longest = (
+            only_episode or 0,
+            _AMONG_OBJECTS if config.scene.objects else EPISODE_STEPS,
+        )
         while result.steps < steps:
-            _run_episode(env, episode, min(EPISODE_STEPS, steps - result.steps), result, after_step)
+            _run_episode(env, episode, min(longest, steps - result.steps), result, after_step)
             if only_episode is not None:
                 break
             episode += 1
@@ -159,6 +173,7 @@ def _time_filter(env: ArmEnv, result: Verification) -> None:
         began = time.perf_counter()
         command = filter_step(*arguments)
         result.latencies.append(time.perf_counter() - began)
+        result.commands.append(command.ddq)
         result.strayed += command.status.startswith(OFF_PLAN)
         result.statuses[command.status.partition(":")[0]] += 1
         return command
@@ -186,7 +201,13 @@ def _run_episode(
     rng = np.random.default_rng([env.config.seed, episode])
     parts = {part.name for part in result.model.parts}
     positions, frozen = [_reset(env, episode, rng)["q"]], 0
-    for step, action in enumerate(islice(HostilePolicy(env, rng).actions(), steps)):
+    commanded, has_touched = [np.nan * positions[0]], False
+    policy, moving = (
+        (CrushingPolicy if env.config.handles else HostilePolicy)(env, rng),
+        slice(len(env.safety.action_scale)),
+    )
+    for step, action in enumerate(islice(policy.actions(), steps)):
+        result.commands.clear()
         info = env.step(action)[-1]
         after_step(info)
         result.steps += 1
@@ -195,15 +216,19 @@ def _run_episode(
         )
         if info["nearest"][1] not in parts:
             result.closest_obstacle = min(result.closest_obstacle, info["clearance"])
-        result.travelled += math.hypot(*info["executed_action"])
-        result.commanded += math.hypot(*np.nan_to_num(action).clip(-1, 1))
+        result.travelled += math.hypot(*info["executed_action"][moving])
+        result.commanded += math.hypot(*np.nan_to_num(action[moving]).clip(-1, 1))
+        result.touches += bool(info.get("touches"))
+        result.force = max(result.force, info.get("force", 0.0))
         if info["contacts"]:
             result.contacts += 1
             break  # the impact's jolt says nothing about the filter's limits
         positions.append(info["q"])
+        is_jolted, has_touched = has_touched or info.get("touches"), info.get("touches")
+        commanded.append(np.array(result.commands) * (1 if is_jolted else np.nan))
         result.motion.add(info)
         stands = np.ptp(info["q"], axis=0).max() < _STANDING
         frozen = frozen + 1 if stands and info["status"].startswith("braking") else 0
         result.longest_freeze = max(result.longest_freeze, frozen)
     if len(positions) > 1:
-        result.add_joints(env.config, np.vstack(positions))
+        result.add_joints(env.config, np.vstack(positions), np.vstack(commanded))

@@ -27,6 +27,8 @@ class Replay:
         self._rng = generator(config.seed, Stream.REPLAY)
         self.stored = 0
         """All transitions that this ring has taken in. The limiter also counts lost ones."""
+        self.demonstrated = 0
+        """Of those, the ones that it began with."""
         self.limiter = RateLimiter(config.learner.updates_per_step, self._batch_size)
 
     def __len__(self) -> int:
@@ -71,13 +73,15 @@ class Replay:
     def state(self) -> State:
         """Its arrays are views, which the next `add` changes."""
         arrays = {"rows": self._rows[: len(self)], "followers": self._followers[: len(self)]}
-        return arrays | {"stored": self.stored, "rng": self._rng.bit_generator.state}
+        counts = {"stored": self.stored, "demonstrated": self.demonstrated}
+        return arrays | counts | {"rng": self._rng.bit_generator.state}
 
     def restore(self, state: State | None, transitions: int, updates: int) -> None:
         """The run's counters may be ahead of `state`."""
         self.limiter.transitions, self.limiter.updates = transitions, updates
         if state:
             self.stored, self._rng.bit_generator.state = state["stored"], state["rng"]
+            self.demonstrated = state.get("demonstrated", 0)  # before format 6 there were none
             self._rows[: len(self)], self._followers[: len(self)] = (
                 state["rows"],
                 state["followers"],

@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
 from stess_ray.arrays import Array
 from stess_ray.config import Config
 from stess_ray.exchange import Path
-from stess_ray.report.outlines import outlines
-from stess_ray.report.style import BLUE, GREEN, RED, png
+from stess_ray.poses import rotation_matrix
+from stess_ray.report.outlines import object_outline, outlines
+from stess_ray.report.style import BLUE, GREEN, PURPLE, RED, png
 from stess_ray.runs.checkpoints import Checkpoint
 from stess_ray.scene.bodies import BODY, pack_obstacle
 from stess_ray.tasks.reach import Reach
@@ -20,6 +22,7 @@ from stess_ray.tasks.reach import Reach
 GRID = 45
 _MOST_OBSTACLES = 300
 _MOST_ARROWS = 30
+_OBJECT_ROOM = 0.04  # m
 
 
 class View:
@@ -28,7 +31,7 @@ class View:
     def __init__(self, config: Config, axes: tuple[int, int] = (0, 1)) -> None:
         self._axes = list(axes)
         self._task = task = config.task
-        self._replay = config.replay
+        self._replay, self._objects = config.replay, config.scene.objects
         self._reach = Reach(config) if task.type == "reach" else None
         self.has_values = bool(self._reach and self._reach.is_plain)
         low, high = np.take(task.region_low, axes), np.take(task.region_high, axes)
@@ -69,6 +72,7 @@ class View:
             self._draw_scene(axes, path, "0.8", "0.4")
             tips = path.tips[:, self._axes]
             axes.plot(*tips.T, color="0.2", linewidth=1)
+            self._draw_objects(axes, path)
             every = slice(None, None, -(-len(path.proposed) // _MOST_ARROWS))
             arrows: dict[str, Any] = {"scale": 14, "width": 0.006, "angles": "xy", "zorder": 3}
             has_arrows = self._task.control != "joints"
@@ -77,9 +81,21 @@ class View:
                 axes.quiver(*tips[:-1][every].T, *actions.T, color=colour, label=name, **arrows)
             axes.set_title(f"{title}: {len(path.proposed)} steps", y=1)
         figure.legend(
-            *panels[0].get_legend_handles_labels(), loc="lower center", ncols=4, fontsize=8
+            *panels[0].get_legend_handles_labels(), loc="lower center", ncols=5, fontsize=8
         )
         return figure
+
+    def _draw_objects(self, axes: Axes, path: Path) -> None:
+        """Each one's way, from where it lay (outlined) to where it ended (filled)."""
+        for index, one in enumerate(self._objects[: path.objects.shape[1]]):
+            poses = path.objects[:, index]
+            ends = [
+                object_outline(one, pose[:3], rotation_matrix(pose[3:]), self._axes)
+                for pose in (poses[0], poses[-1])
+            ]
+            fills = ["none", to_rgba(PURPLE, 0.5)]
+            axes.add_collection(PolyCollection(ends, facecolors=fills, edgecolors=PURPLE))
+            axes.plot(*poses[:, self._axes].T, color=PURPLE, label=None if index else "object")
 
     def _draw_scene(self, axes: Axes, path: Path, fill: str, edge: str) -> None:
         axes.add_collection(PolyCollection(self._outlines, facecolors=fill, edgecolors=edge))
@@ -89,6 +105,8 @@ class View:
         if np.isfinite(goal := path.goal[self._axes]).all():
             axes.plot(*goal, "*", color=GREEN, markersize=13, label="goal", **marks)
         shown = np.vstack([self._low, self._high, tips - 0.01, tips + 0.01, goal])
+        centres = path.objects[..., self._axes].reshape(-1, 2)
+        shown = np.vstack([shown, centres - _OBJECT_ROOM, centres + _OBJECT_ROOM])
         low, high = np.nanmin(shown, axis=0), np.nanmax(shown, axis=0)
         axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
         across, up = ("xyz"[axis] for axis in self._axes)

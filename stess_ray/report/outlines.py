@@ -5,8 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from stess_ray.arrays import Array
+from stess_ray.config.objects import SceneObject
 from stess_ray.jit import Records, kernel
-from stess_ray.scene.bodies import support
+from stess_ray.poses import quaternion
+from stess_ray.scene.bodies import pack_obstacle, support
 from stess_ray.scene.vectors import load_pose, row, store_row, transform, unrotate
 
 _ANGLES = np.linspace(0, 2 * np.pi, 72, endpoint=False) + 0.01
@@ -34,3 +36,10 @@ def _find_farthest(bodies: Records, hull_points: Array, around: Array, cores: Ar
         for side in range(len(around)):
             local = support(bodies[index], hull_points, unrotate(pose, row(around, side)))
             store_row(cores[index], side, transform(pose, local))
+
+
+def object_outline(
+    one: SceneObject, position: Array, rotation: Array, view: Sequence[int]
+) -> Array:
+    placed = one.model_copy(update={"position": position, "quat_xyzw": quaternion(rotation)})
+    return next(iter(outlines(pack_obstacle(placed), np.empty((0, 3)), view)))

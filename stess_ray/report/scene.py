@@ -1,7 +1,7 @@
 """The arm, its collision shapes, the obstacles, the start and the goal, from three sides."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,9 +12,10 @@ from matplotlib.patches import Patch, Rectangle
 from stess_ray.arrays import Array
 from stess_ray.config import Config
 from stess_ray.poses import transformed
-from stess_ray.report.outlines import directions, outlines
+from stess_ray.report.outlines import directions, object_outline, outlines
 from stess_ray.report.style import BLUE, GREEN, ORANGE, PURPLE, as_text
 from stess_ray.robots.solids import surface_points
+from stess_ray.robots.state import ObjectState
 from stess_ray.safety import SafetyFilter
 from stess_ray.safety.world import Clearance
 from stess_ray.tasks.region import RegionSurvey
@@ -32,6 +33,7 @@ class Setting(NamedTuple):
     goal: Array | None
     survey: RegionSurvey | None
     overlaps: Sequence[Clearance]
+    objects: Mapping[str, ObjectState]
 
 
 def scene_figure(safety: SafetyFilter, setting: Setting) -> Figure:
@@ -46,6 +48,7 @@ def scene_figure(safety: SafetyFilter, setting: Setting) -> Figure:
         Patch(facecolor="none", edgecolor=BLUE, label="collision shapes"),
         Patch(facecolor=ORANGE, alpha=0.6, label="obstacles"),
     ]
+    handles += [Patch(facecolor=PURPLE, label="objects")] * bool(setting.objects)
     if setting.overlaps:
         names = list(dict.fromkeys(pair.body[:24] for pair in setting.overlaps))
         label = as_text(f"overlap at robot.home: {', '.join(names[:4])}")
@@ -60,7 +63,9 @@ def _draw_bodies(axes: Axes, safety: SafetyFilter, setting: Setting, view: list[
     config, world = safety.config, safety.world
     base, parts, model = np.array(config.robot.base_position), len(world.part_bodies), world.model
     first_obstacle = parts + (config.scene.table_height is not None)
-    shadows = list(outlines(world.bodies, world.state["search"]["points"], view))
+    bodies = np.concatenate([world.part_bodies, world.obstacle_bodies], dtype=world.bodies.dtype)
+    shadows = list(outlines(bodies, world.state["search"]["points"], view))
+    names = [*world.names[:parts], *world.obstacle_names]
 
     meshes, poses = [], model.link_poses(setting.q)
     for part in model.parts:
@@ -76,12 +81,17 @@ def _draw_bodies(axes: Axes, safety: SafetyFilter, setting: Setting, view: list[
         PolyCollection(shadows[:parts], facecolors="none", edgecolors=BLUE, linewidths=0.7)
     )
     named = {name for pair in setting.overlaps for name in (pair.part, pair.body)}
-    marked = [shadow for name, shadow in zip(world.names, shadows, strict=True) if name in named]
+    marked = [shadow for name, shadow in zip(names, shadows, strict=True) if name in named]
     axes.add_collection(PolyCollection(marked, facecolors="none", edgecolors=_OVERLAP, hatch="///"))
     if len(obstacles) <= _MOST_NAMES and view == [0, 1]:
-        for name, shadow in zip(world.names[first_obstacle:], obstacles, strict=True):
+        for name, shadow in zip(names[first_obstacle:], obstacles, strict=True):
             top = shadow[:, 0].mean(), shadow[:, 1].max()
             axes.annotate(as_text(name[:24]), top, ha="center", va="bottom", fontsize=8)
+
+    for one in filter(lambda one: one.name in setting.objects, config.scene.objects):
+        state = setting.objects[one.name]
+        shadow = object_outline(one, state.position, state.rotation, view)
+        axes.add_collection(PolyCollection([shadow], facecolors=PURPLE, edgecolors="0.2"))
 
     region = np.array([config.task.region_low, config.task.region_high])[:, view]
     shown = np.vstack([*shadows[:parts], *obstacles, region])
@@ -92,6 +102,10 @@ def _draw_bodies(axes: Axes, safety: SafetyFilter, setting: Setting, view: list[
 
 def _draw_task(axes: Axes, config: Config, setting: Setting, view: list[int]) -> None:
     task = config.task
+    if task.type in ("push", "pick"):
+        low, high = np.array(task.region)[:, view]
+        style: dict[str, Any] = {"fill": False, "linestyle": "--", "color": GREEN}
+        axes.add_patch(Rectangle(tuple(low), *(high - low), label="region of goals", **style))
     if survey := setting.survey:
         low, high = survey.corners[:, view]
         region = Rectangle(tuple(low), *(high - low), fill=False, linestyle="--", color=GREEN)

@@ -69,8 +69,9 @@ class Checkpoint(NamedTuple):
     @classmethod
     def from_arrays(cls, stored: Mapping[str, Any]) -> Checkpoint:
         weights = _weights(stored) if stored["format"] >= 4 else weights_before_format_4(stored)
+        fields = exchange.Path._fields[: None if stored["format"] >= 6 else -1]
         paths = [
-            exchange.Path(*(stored[f"path{index}_{name}"] for name in exchange.Path._fields))
+            exchange.Path(*(stored[f"path{index}_{name}"] for name in fields))
             for index in range(stored["paths"])
         ]
         return cls(

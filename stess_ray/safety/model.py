@@ -32,7 +32,7 @@ def install_robot(state: Record, robot: RobotModel) -> tuple[Array, list[str]]:
     _install_limits(model, robot)
     _install_loads(model, robot)
     model["tip"] = as_rows(robot.frames["tip"].pose)
-    model["parts"] = model["first_obstacle"] = len(solids)
+    model["parts"] = model["own_parts"] = model["first_obstacle"] = len(solids)
 
     model["guarded"] = False
     for pair in self_collision_pairs(robot).guarded:

@@ -22,6 +22,7 @@ from stess_ray.scene.bodies import BODY, pack_obstacle
 
 MAX_TOUCHING = 32  # parts
 ROUNDING = 0.001  # m of an object's edges. A core that lay on the table would have no normal.
+_TIPPING_SHARE = 0.6
 _FINGER_REACH = 0.1  # m from the tip, within which a held object has a point
 _STEEPEST, _SPARE_ANGLE = math.radians(30), math.radians(8)
 
@@ -30,12 +31,14 @@ HANDLING = record(
     first="i8",  # of the stand-ins, among the bodies
     fingers="i8",  # the first one's index among the bodies, or -1
     first_held="i8",
+    swept="i8",  # the part that holds the fingers wherever they are, or -1
     touching=("i8", MAX_TOUCHING),  # the parts that may touch
     touching_count="i8",
     margin="f8",  # of those parts from objects, and of a held one from what it is set on
     closed=("f8", (2, 3)),  # the fingers' centres and their directions, in their link's frame
     directions=("f8", (2, 3)),
     steepest=("f8", MAX_OBJECTS),  # the sine of the steepest push under which it still slides
+    highest=("f8", MAX_OBJECTS),  # above its bottom, that a part may push it from
     # Written in each tick.
     is_held=("u1", MAX_OBJECTS),
     room=("f8", MAX_OBJECTS),  # by which it can yield in any level direction
@@ -50,7 +53,7 @@ def install_objects(
     """Returns the bodies that follow the arm's `parts`, and their names."""
     shapes = np.concatenate([_rounded(one) for one in objects], dtype=BODY)
     names, swept = [one.name for one in objects], robot.gripper and robot.gripper.settings.link
-    touching = [i for i, part in enumerate(robot.parts) if part.may_touch and part.name != swept]
+    touching = [index for index, part in enumerate(robot.parts) if part.may_touch]
     grasping, part_names = np.zeros(0, BODY), []
     if robot.gripper:
         grasping = np.concatenate([_fingers(state, handling, robot, parts), shapes], dtype=BODY)
@@ -76,6 +79,8 @@ def install_objects(
     handling["fingers"], handling["first_held"] = len(parts) if swept else -1, len(parts) + 2
     handling["touching"][: len(touching)], handling["touching_count"] = touching, len(touching)
     handling["steepest"][: len(objects)] = [_steepest_push(one.friction) for one in objects]
+    handling["highest"][: len(objects)] = [_highest_push(one) for one in objects]
+    handling["swept"] = [part.name for part in robot.parts].index(swept) if swept else -1
     handling["is_held"] = False
     return np.concatenate([grasping, stand_ins], dtype=BODY), part_names + names * (
         1 + len(touching)
@@ -85,6 +90,11 @@ def install_objects(
 def _steepest_push(friction: float) -> float:
     """The hand's friction tips a push down, and within the table's friction cone it jams."""
     return math.sin(min(math.pi / 2 - 2 * math.atan(friction) - _SPARE_ANGLE, _STEEPEST))
+
+
+def _highest_push(one: SceneObject) -> float:
+    """It tips above half its width over the friction, and the hand would then ride up on it."""
+    return _TIPPING_SHARE * min(one.half_sizes) / one.friction
 
 
 def _rounded(one: SceneObject) -> Array:

@@ -25,6 +25,7 @@ from stess_ray.scene.vectors import (
     vector,
 )
 
+HELD_MARGINS = 2.0  # that a held object keeps, as it can slip and turn between the fingers
 _SKIN = 0.05  # m; a thicker one makes the shortlist longer, and last longer
 
 

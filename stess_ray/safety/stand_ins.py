@@ -9,7 +9,7 @@ import math
 from stess_ray.arrays import Array
 from stess_ray.jit import Record, Records, jitable, tick_kernel
 from stess_ray.robots.kinematics import part_pose, place_links
-from stess_ray.safety.proximity import pair_index, pose_between
+from stess_ray.safety.proximity import HELD_MARGINS, pair_index, pose_between
 from stess_ray.safety.state import MAX_PARTS
 from stess_ray.scene.bodies import box_gap, support
 from stess_ray.scene.distance import separation_or_depth
@@ -75,10 +75,12 @@ def _end(state: Record, body: Record, direction: Vector) -> float:
 
 
 @jitable
-def _is_between_fingers(state: Record, handling: Record, bodies: Records, shape: Record) -> bool:
+def _is_between_fingers(state: Record, handling: Record, bodies: Records, index: int) -> bool:
+    shape = bodies[handling.first + index]
     left, left_normal = _gap(state, shape, bodies[handling.fingers])
     right, right_normal = _gap(state, shape, bodies[handling.fingers + 1])
-    return left + right < _CLOSING_GAP and dot(left_normal, right_normal) < -0.5
+    is_pinched = handling.is_held[index] > 0 or dot(left_normal, right_normal) < -0.5
+    return left + right < _CLOSING_GAP and is_pinched
 
 
 @jitable
@@ -113,7 +115,8 @@ def _hold(
         for other in range(state.model.first_obstacle, len(bodies)):
             is_near = box_gap(bodies[other], pose[3], ZERO) < 2 * shape.bound
             can_be_set_on = is_near and _is_over(state, bodies[other], pose[3])
-            pairs[pair_index(state, other, slot)].margin = handling.margin * can_be_set_on
+            margin = handling.margin if can_be_set_on else HELD_MARGINS * state.stack.margin
+            pairs[pair_index(state, other, slot)].margin = margin
 
 
 @jitable
@@ -170,11 +173,12 @@ def _limit_gives(state: Record, handling: Record, body: Record, shape: Record, r
 def _find_gives(state: Record, handling: Record, bodies: Records, index: int) -> None:
     """How far the object can yield to each part that may touch it."""
     shape, can_be_pushed = bodies[handling.first + index], False
-    top = _end(state, shape, _UP) + shape.radius
+    top, bottom = _end(state, shape, _UP) + shape.radius, _end(state, shape, _DOWN) - shape.radius
+    low_enough = min(top - _BESIDE, bottom + handling.highest[index])
     for slot in range(handling.touching_count):
         part, handling.gives[slot] = bodies[handling.touching[slot]], 0.0
         store_row(handling.pushes, slot, ZERO)
-        if _end(state, part, _DOWN) < top - _BESIDE:
+        if handling.touching[slot] != handling.swept and _end(state, part, _DOWN) < low_enough:
             normal = _gap(state, shape, part)[1]
             if abs(normal[2]) < handling.steepest[index]:
                 level = -normal[0], -normal[1], 0.0
@@ -192,13 +196,20 @@ def _find_gives(state: Record, handling: Record, bodies: Records, index: int) ->
 
 
 @jitable
-def _place(state: Record, handling: Record, bodies: Records, pairs: Records, index: int) -> None:
+def _place(
+    state: Record, handling: Record, bodies: Records, pairs: Records, index: int, is_moving: bool
+) -> None:
     x, y, z, centre = load_pose(bodies[handling.first + index].pose)
     is_held = handling.is_held[index] > 0
     for slot in range(handling.touching_count):
         part, at = handling.touching[slot], AWAY
         is_absent = 0 <= handling.fingers <= part - 2 and bodies[part].ignores_obstacles
-        if not (is_held or is_absent):
+        if part == handling.swept:
+            # Moving fingers may get over the object, so the hand does not come down meanwhile.
+            top = _end(state, bodies[handling.first + index], _UP)
+            if is_moving and not is_held and _end(state, bodies[part], _DOWN) > top:
+                at = centre
+        elif not (is_held or is_absent):
             at = add(centre, times(row(handling.pushes, slot), handling.gives[slot]))
         stand_in = handling.first + (1 + slot) * handling.objects + index
         store_pose(bodies[stand_in].pose, (x, y, z, at))
@@ -215,6 +226,7 @@ def place_stand_ins(
     poses: Array,
     gap: float,
     is_closing: bool,
+    is_moving: bool,
 ) -> bool:
     """The arm is taken to be on its plan, or at `q` without one. False if a value is not finite."""
     state, handling, total = states[0], handlings[0], gap
@@ -237,12 +249,12 @@ def place_stand_ins(
         shape = bodies[handling.first + index]
         store_pose(shape.pose, _pose_of(poses[index]))
         if handling.fingers >= 0:
-            is_held = is_closing and _is_between_fingers(state, handling, bodies, shape)
+            is_held = is_closing and _is_between_fingers(state, handling, bodies, index)
             _hold(state, handling, bodies, pairs, index, is_held)
     if handling.objects > 1:
         _find_rooms(state, handling, bodies)
     for index in range(handling.objects):
         if not handling.is_held[index]:
             _find_gives(state, handling, bodies, index)
-        _place(state, handling, bodies, pairs, index)
+        _place(state, handling, bodies, pairs, index, is_moving)
     return True

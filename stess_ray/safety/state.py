@@ -51,6 +51,7 @@ MODEL = record(
     slope=_PER_JOINT,
     offset=_PER_JOINT,
     parts="i8",  # the first bodies are the arm's
+    own_parts="i8",  # without a gripper's single fingers, and what it holds
     first_obstacle="i8",  # and those between stand in for objects
     guarded=("u1", (MAX_PARTS, MAX_PARTS)),  # the pairs of parts to keep apart
     lever=("f8", (MAX_PARTS, MAX_JOINTS)),  # bounds |dp / dq| over a part's points

@@ -10,6 +10,7 @@ from stess_ray.robots.kinematics import part_pose, place_links
 from stess_ray.safety.braking import last_tick, of_joint, travel_after
 from stess_ray.safety.keep_outs import PLAY, first_order_loss, floor_for, least_room, probe
 from stess_ray.safety.proximity import (
+    HELD_MARGINS,
     closing_speed,
     list_near_pairs,
     margin_of,
@@ -85,7 +86,8 @@ def _list_doubtful_pairs(state: Record, bodies: Records, pairs: Records) -> tupl
     stack, parts, levers = state.stack, state.model.parts, state.model.lever
     heading, length = state.trial.braking.heading, state.trial.length
     for index in range(parts):
-        reach = stack.margin / 2 + top_speed(state, bodies[index], heading) * length
+        least = stack.margin / 2 * (HELD_MARGINS if index >= state.model.own_parts else 1.0)
+        reach = least + top_speed(state, bodies[index], heading) * length
         state.shortlist.reach[index] = reach + _off_course(state, levers[index], 0)
     first = 0 if stack.self_collision_task >= 0 else parts
     last = len(bodies) if stack.obstacles_task >= 0 else parts

@@ -190,17 +190,23 @@ class World:
         self._carry(tuple(attached.values()))
 
     def place_objects(
-        self, q: ArrayLike, poses: ArrayLike, gap: float = 0.0, is_closing: bool = False
+        self,
+        q: ArrayLike,
+        poses: ArrayLike,
+        gap: float = 0.0,
+        is_closing: bool = False,
+        is_moving: bool = False,
     ) -> None:
         """Before each tick. Each of `scene.objects` has a row: its position and xyzw quaternion.
 
-        `gap` is between the fingers, and `is_closing` holds until they are told to open.
+        `gap` is between the fingers, and `is_closing` holds until they are told to open. Set
+        `is_moving` while they move, and from a tick before: they may start after one that is ok.
         """
         poses = np.ascontiguousarray(poses, np.float64)
         if poses.shape != (len(self._objects), 7):
             raise ValueError(f"expected {len(self._objects)} rows of 7 values, not {poses.shape}")
         arrays = self.states, self._handlings, self.bodies, self.pairs, self.as_joints(q), poses
-        if not place_stand_ins(*arrays, float(gap), bool(is_closing)):
+        if not place_stand_ins(*arrays, float(gap), bool(is_closing), bool(is_moving)):
             raise ValueError(f"the objects' poses and the gap should be finite, not {poses}, {gap}")
         self.lacks_objects = False
 

@@ -59,7 +59,8 @@ def checked_start(task: Task, rng: np.random.Generator) -> Array:
     return q
 
 
-def _trial_start(task: Task, rng: np.random.Generator) -> ArmState:
+def imagined_start(task: Task, rng: np.random.Generator) -> ArmState:
+    """As an episode would begin, without an arm."""
     workspace, q = task.workspace, checked_start(task, rng)
     poses = workspace.scatterer.scatter(q, rng, task.place_objects(rng))
     return workspace.arm_state(q)._replace(objects=workspace.scatterer.at_rest(poses))
@@ -69,13 +70,13 @@ def try_out(task: Task, config: Config, action_size: int) -> Traits:
     rng = np.random.default_rng(0)
     with blaming(config.sources.task, "task.type"):
         if not config.task.is_own and (scaling := task.scaling()):
-            start = _trial_start(task, rng)
+            start = imagined_start(task, rng)
             task.workspace.check_fixed_goal()
             task.reset(start, rng)
             return Traits(scaling, 1.0, [])
         rows, trials, targets = list[Array](), list[_Trial](), []
         for _ in range(_EPISODES):
-            start = _trial_start(task, rng)
+            start = imagined_start(task, rng)
             task.reset(start.copy(), rng)
             if task.target is not None:
                 targets.append(task.workspace.as_point("task.type: target", task.target))

@@ -17,4 +17,4 @@ task:
 filter:
   tasks:
     walls: {y: [-0.3, 0.4]}
-train: {steps: 40000, eval_every: 1000, min_evaluations: 10}
+train: {steps: 40000, eval_every: 10000, min_evaluations: 10}

@@ -22,4 +22,4 @@ filter:
     walls: {type: walls, priority: 3, x: [0.25, 0.75], y: [-0.25, 0.25], z: [0, 0.12], kp: 400, kd: 40}
     action: {type: action, priority: 4}
     posture: {type: posture, positions: [0, 0.2, 0, -2.4, 0, 2.6, 0.785]}
-train: {steps: 12000, eval_every: 1000, min_evaluations: 12, eval_episodes: 50}
+train: {steps: 8000, eval_every: 10000, min_evaluations: 8, eval_episodes: 50}

@@ -68,11 +68,12 @@ arms:
 
 tools:
   hand: {urdf: hand.urdf, one_hull: [fingers]}
-  # The same hand, with fingers that move. Franka gives 50 mm/s, and allows up to 70 N.
+  # The same hand, with fingers that move. Franka gives 50 mm/s, and allows up to 70 N. Fingers that
+  # close on a corner wedge an object against a wall with 2.5 times their force, so it is low.
   gripper:
     urdf: hand.urdf
     one_hull: [fingers]
-    fingers: {link: fingers, stroke: 0.04, speed: 0.05, force: 20}
+    fingers: {link: fingers, stroke: 0.04, speed: 0.05, force: 10}
   rod: {urdf: rod.urdf}
 
 # What scene files call the base of these arms.

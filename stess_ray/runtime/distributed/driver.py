@@ -48,6 +48,8 @@ class RayRuntime:
         self._waiting = pending_evaluations(start)
         self._received: dict[str, int] = {}
         self._origin: State = {"origin": start.get("origin")}
+        if "replay" in start and "learner" not in start:  # demonstrations
+            self._origin["replay"] = start["replay"]
         self._hub_start = self._origin | _pop_learner_and_replay(start)
         self._last_status: HubStatus | None = None
         self._stopping = False
@@ -171,7 +173,8 @@ class RayRuntime:
         if worker is self._hub:
             saved = self._recorder.folder.states.load()
             self._hub_start = self._origin | _pop_learner_and_replay(saved)
-            stored = self._hub_start.get("replay", {}).get("stored", 0)
+            replay = self._hub_start.get("replay", {})
+            stored = replay.get("stored", 0) - replay.get("demonstrated", 0)
             lost = summary.env_steps - summary.lost_steps - stored
         self._recorder.lost(steps=lost, worker=worker.role)
         cost = f", without the {lost} steps since its checkpoint" if lost else ""
