@@ -89,12 +89,8 @@ def test_other_commands_files_and_links_exist(page):
 
 @pytest.mark.parametrize("file", sorted((ROOT / "configs").glob("*.yaml")), ids=lambda f: f.name)
 def test_every_file_in_configs_trains(file):
-    brief = [
-        "train.episodes=2",
-        "train.eval_episodes=1",
-        "task.max_steps=3",
-        "learner.batch_size=2",
-    ]
+    brief = ["train.episodes=2", "train.eval_episodes=1", "learner.batch_size=2"]
+    brief.append("train.eval_every=9" if "gym" in file.name else "task.max_steps=3")
     run("train", file, *brief, "--out", "run")
     summary = RunFolder("run").summary
     assert (summary["episodes"], summary["contacts"]) == (2, 0) and summary["updates"] > 0

@@ -7,6 +7,7 @@ import gymnasium
 import numpy as np
 
 from stess_ray.actors.approach import Approach
+from stess_ray.actors.detour import Detour
 from stess_ray.actors.exploration import STRATEGIES
 from stess_ray.actors.tally import begin, tally
 from stess_ray.arrays import Array
@@ -42,9 +43,14 @@ class Actor:
         strategy = STRATEGIES[config.exploration.strategy]
         self._explorer = strategy(config.exploration, self.env, self._rng)
         laid, size = find_layout(config, self.env), len(self.spaces.action_low)
-        if config.exploration.approach and not laid:
-            raise ConfigError("exploration.approach: needs a layout, which says where the hand is")
-        self._approach = laid and Approach(config, laid, size, self._rng)
+        self._approach: Approach | None = None
+        if laid:
+            self._approach = Approach(config, laid, size, self._rng)
+            lifts, steps = self._approach.grips, self.spaces.max_steps
+            self._detour = Detour(config.exploration.detours, laid, lifts, steps, self._rng)
+        elif config.exploration.approach or config.exploration.detours:
+            key = "approach" if config.exploration.approach else "detours"
+            raise ConfigError(f"exploration.{key}: needs a task with a layout")
         self._chunk_steps = _chunk_steps(config)
         self._episode: Episode | None = None
         self.version = -1
@@ -91,15 +97,18 @@ class Actor:
         self._explorer.begin_episode(number)
         if self._approach:
             self._approach.begin_episode(self._observation)
+            self._detour.begin_episode(self._observation)
         self._episode = begin(info)
 
     def _act(self, row: Array) -> Episode | None:
         """Take one step into `row`. Returns the episode if it ended."""
         episode, columns = self._episode, self._columns
         assert episode
-        action = self._approach.act(self._observation) if self._approach else None
+        shown, action = self._observation, None
+        if self._approach:
+            shown, action = self._detour.shown(shown), self._approach.act(shown)
         if action is None:
-            action = self._explorer.act(self._policy, self._observation)
+            action = self._explorer.act(self._policy, shown)
         row[columns.observation] = self._observation
         self._observation, reward, terminated, truncated, info = self.env.step(
             self._policy.to_environment(action)

@@ -20,7 +20,7 @@ class Approach:
     def __init__(self, config: Config, laid: Laid, size: int, rng: np.random.Generator) -> None:
         self._share, self._rng, self._size = config.exploration.approach, rng, size
         self._hand, self._object = slice(laid.layout.hand, laid.layout.hand + 3), laid.achieved
-        self._grips = size == 4 if config.gymnasium else config.robot.has_gripper
+        self.grips = size == 4 if config.gymnasium else config.robot.has_gripper
         self._axes, self._step = config.task.dimensions, _LAG * config.task.step_length
 
     def begin_episode(self, observation: Array) -> None:
@@ -30,11 +30,11 @@ class Approach:
         position = observation[self._object][:3]
         way = (position - observation[self._hand]).astype(float)
         self._has_arrived |= position[2] > self._height + _LIFTED
-        self._has_arrived |= np.linalg.norm(way) < (_OVER if self._grips else _ARRIVED)
+        self._has_arrived |= np.linalg.norm(way) < (_OVER if self.grips else _ARRIVED)
         if self._has_arrived or self._rng.random() >= self._share:
             return None
         level, action = np.linalg.norm(way[:2]), _NOISE * self._rng.standard_normal(self._size)
-        if self._grips:
+        if self.grips:
             way[2] += _HOVER * (level > _OVER)
             action[-1] += 1
         elif level:

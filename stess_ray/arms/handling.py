@@ -38,6 +38,8 @@ class HandlingArm(SimulatedArm):
         bullet.setPhysicsEngineParameter(
             collisionFilterMode=_EITHER_MASK,
             deterministicOverlappingPairs=1,
+            # An early end would depend on pairs that are left over from earlier episodes.
+            solverResidualThreshold=0,
             physicsClientId=client,
         )
         self._fingers = model.gripper and Fingers(arm, model.gripper.settings, client)
@@ -82,12 +84,14 @@ class HandlingArm(SimulatedArm):
 
     def reset(self, q: Array, dq: Array | None = None) -> None:
         """With the fingers open and the objects away, so that no contact outlives its episode."""
-        super().reset(q, dq)
-        if self._fingers:
-            self._fingers.open_at_once()
         parked = [(index, 0, _PARKED, 0, 0, 0, 1) for index in range(len(self._loose))]
-        self.place_objects(np.reshape(parked, (-1, 7)))
-        bullet.performCollisionDetection(self.client)
+        for is_rehearsal in (True, False):
+            super().reset(q, dq)
+            if self._fingers:
+                self._fingers.open_at_once()
+            self.place_objects(np.reshape(parked, (-1, 7)))
+            if is_rehearsal:  # or the last episode would show in the last digits of this one
+                bullet.stepSimulation(self.client)
         self._touch.forget()
 
     def grip(self, closes: bool) -> None:

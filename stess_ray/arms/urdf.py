@@ -99,7 +99,7 @@ def _load(
         inertials = dict.fromkeys(contents, _inertial(np.eye(4), _WEIGHTLESS, _WEIGHTLESS))
         for index, inertia in enumerate(model.inertias, start=1):
             inertials[f"link{index}"] = _inertial(_principal_frame(inertia), 1, 1)
-        fingers = []
+        fingers: list[str] = []
         if gripper := model.gripper:
             for finger, direction in zip(gripper.fingers, gripper.directions, strict=True):
                 fingers.append(name := f"finger{len(fingers)}")

@@ -47,7 +47,7 @@ def record(
 
             demonstrator = operator = stack.enter_context(closing(Operator(config)))
             console.print(KEYS)
-        env = stack.enter_context(closing(make_env(config, operator and "rgb_array")))
+        env = stack.enter_context(closing(make_env(config, "rgb_array" if operator else None)))
         if operator:
             operator.watch(env)
         with suppress(KeyboardInterrupt):

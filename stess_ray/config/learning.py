@@ -85,3 +85,4 @@ class Exploration(Section):
     drift_episodes: Count | None = None
     random_actions: Fraction = 0.0
     approach: Fraction = 0.0
+    detours: Fraction = 0.0

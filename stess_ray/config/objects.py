@@ -41,19 +41,19 @@ class Loose(Section):
         return self
 
 
-class LooseSphere(Loose, Sphere):  # type: ignore[misc]
+class LooseSphere(Loose, Sphere):
     pass
 
 
-class LooseBox(Loose, Box):  # type: ignore[misc]
+class LooseBox(Loose, Box):
     pass
 
 
-class LooseCylinder(Loose, Cylinder):  # type: ignore[misc]
+class LooseCylinder(Loose, Cylinder):
     pass
 
 
-class LooseCapsule(Loose, Capsule):  # type: ignore[misc]
+class LooseCapsule(Loose, Capsule):
     pass
 
 

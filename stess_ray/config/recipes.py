@@ -41,6 +41,9 @@ def _kinds(data: Settings, may_run_files: bool) -> list[str]:
     task: Any = data["task"] if isinstance(data.get("task"), dict) else {}
     sources = {kind: Source(**source) for kind, source in data["sources"].items()}
     objects = ["objects", *["objects by joints"] * (task.get("control") == "joints")]
+    scene = Document("", data)
+    if any(scene.sets(key) and scene.value(key) for key in ("scene.obstacles", "scene.file")):
+        objects.append("objects among obstacles")
     if name := data.get("gymnasium"):
         if data.get("layout"):
             return objects

@@ -85,6 +85,8 @@ default:
       updates_per_step: 4
     replay: {reward: steps, reward_scale: 0.2, hindsight: 0.8, moved: 0.5}
     exploration: {scale: 0.2, final_scale: 0.2, random_actions: 0.05, approach: 0.6}
+  objects among obstacles:
+    exploration: {detours: 0.4}
   stack:
     learner: {updates_per_step: 2}
   objects by joints:  # whose actions have no direction in space

@@ -30,8 +30,10 @@ class Handling:
     def begin_step(self, action: Array) -> None:
         """The last number closes the fingers below 0, and opens them above."""
         self.ticks, arm = [], self._arm
-        is_command = self._grips and action[-1] and np.isfinite(action).all()
-        self._is_waiting = is_command and (action[-1] < 0) != arm.is_closing and not arm.is_moving
+        is_command = bool(self._grips and action[-1] and np.isfinite(action).all())
+        self._is_waiting = (
+            is_command and bool(action[-1] < 0) != arm.is_closing and not arm.is_moving
+        )
 
     def before_tick(self, q: Array) -> None:
         if self._names:

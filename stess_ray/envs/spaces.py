@@ -24,9 +24,11 @@ def find_layout(config: Config, env: gymnasium.Env[Any, Any]) -> Laid | None:
     if not config.gymnasium:
         task = env.get_wrapper_attr("task")
         return task.layout and Laid(task.layout, task.achieved, task.goal)
-    if config.layout and not has_goals(env.unwrapped.observation_space):
+    if not config.layout:
+        return None
+    if not has_goals(env.unwrapped.observation_space):
         raise ConfigError(f"layout: needs an environment with goals, unlike {config.gymnasium}")
-    return config.layout and Laid(config.layout, *goal_slices(env.unwrapped.observation_space))
+    return Laid(config.layout, *goal_slices(env.unwrapped.observation_space))
 
 
 def describe(config: Config, env: gymnasium.Env[Any, Any]) -> Spaces:

@@ -224,8 +224,8 @@ def _run_episode(
             result.contacts += 1
             break  # the impact's jolt says nothing about the filter's limits
         positions.append(info["q"])
-        is_jolted, has_touched = has_touched or info.get("touches"), info.get("touches")
-        commanded.append(np.array(result.commands) * (1 if is_jolted else np.nan))
+        had_touched, has_touched = has_touched, bool(info.get("touches"))
+        commanded.append(np.array(result.commands) * (1 if has_touched or had_touched else np.nan))
         result.motion.add(info)
         stands = np.ptp(info["q"], axis=0).max() < _STANDING
         frozen = frozen + 1 if stands and info["status"].startswith("braking") else 0

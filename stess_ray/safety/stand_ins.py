@@ -43,6 +43,8 @@ _BESIDE = 0.005  # m below an object's top that a part must reach
 _FLOOR = 0.9  # a normal's z, from which a body carries an object instead of standing in its way
 _OPPOSED = 0.2  # the least cosine between a push and the way to a body that can stop it
 _CLOSING_GAP = 0.012  # m in all, that closing fingers have left when an object counts as held
+_STEEPEST_GRASP = 0.45  # a normal's z
+_PAUSE_WITHIN = 0.002  # m from the room that the fingers move through
 _FOOT = 0.0075  # m around its centre that an object needs, to be set on a body
 _LEVEL = 0.999
 
@@ -80,7 +82,9 @@ def _is_between_fingers(state: Record, handling: Record, bodies: Records, index:
     left, left_normal = _gap(state, shape, bodies[handling.fingers])
     right, right_normal = _gap(state, shape, bodies[handling.fingers + 1])
     is_pinched = handling.is_held[index] > 0 or dot(left_normal, right_normal) < -0.5
-    return left + right < _CLOSING_GAP and is_pinched
+    # Fingers that sit on top of it cannot take it along, however near they are.
+    is_beside = max(left_normal[2], right_normal[2]) < _STEEPEST_GRASP
+    return left + right < _CLOSING_GAP and is_pinched and is_beside
 
 
 @jitable
@@ -206,9 +210,12 @@ def _place(
         is_absent = 0 <= handling.fingers <= part - 2 and bodies[part].ignores_obstacles
         if part == handling.swept:
             # Moving fingers may get over the object, so the hand does not come down meanwhile.
-            top = _end(state, bodies[handling.first + index], _UP)
-            if is_moving and not is_held and _end(state, bodies[part], _DOWN) > top:
-                at = centre
+            # Around it, the hand waits for them, or they might catch it by an edge.
+            shape = bodies[handling.first + index]
+            if is_moving and _end(state, bodies[part], _DOWN) > _end(state, shape, _UP):
+                at = AWAY if is_held else centre
+            elif is_moving and _gap(state, shape, bodies[part])[0] < _PAUSE_WITHIN:
+                state.action.is_paused = state.stack.obstacles_task >= 0
         elif not (is_held or is_absent):
             at = add(centre, times(row(handling.pushes, slot), handling.gives[slot]))
         stand_in = handling.first + (1 + slot) * handling.objects + index
@@ -251,6 +258,7 @@ def place_stand_ins(
         if handling.fingers >= 0:
             is_held = is_closing and _is_between_fingers(state, handling, bodies, index)
             _hold(state, handling, bodies, pairs, index, is_held)
+    state.action.is_paused = False
     if handling.objects > 1:
         _find_rooms(state, handling, bodies)
     for index in range(handling.objects):

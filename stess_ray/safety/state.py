@@ -93,6 +93,7 @@ ACTION = record(
     scale=_PER_JOINT,  # the rate of each of its rows at an action of 1
     rate=_PER_JOINT,  # that this tick asks for
     was_finite="?",
+    is_paused="?",  # while fingers move at an object
 )
 
 # Written by rows.py, and by limits.py for the bounds on q'' itself.

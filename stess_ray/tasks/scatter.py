@@ -20,7 +20,7 @@ _FARTHEST_DROP = 0.1  # m from the bottom of a region to what an object lies on
 _ROOM = 0.01  # m around an object that is drawn
 _FINGER_ROOM = 0.02  # m between the balls around two of them
 _SUNK = 0.001  # m that a given position may overlap something by
-_ABOVE_FLOOR = 0.02  # m at which the tip must be able to come, at least
+_FINGERTIPS = 0.015  # m that the tip must stay above a floor, beside the margin
 
 
 class Scatterer:
@@ -89,10 +89,11 @@ class Scatterer:
         if not 0 <= (drop := self._room(one, pose, q)[0]) <= _FARTHEST_DROP:
             return None
         pose[2] += lift - drop
-        tip = np.append(at, pose[2] + max(_ABOVE_FLOOR - half_height, 0))
+        margin = self._config.filter.kept_margin
+        tip = np.append(at, pose[2] + max(_FINGERTIPS + margin - half_height, 0))
         below, around = self._room(one, pose, q)
         is_free = around >= _ROOM and below > -_SUNK
-        reachable = is_free and self._placer.find(tip, self._config.filter.kept_margin) is not None
+        reachable = is_free and self._placer.find(tip, margin) is not None
         return pose if reachable else None
 
     def _checked(self, one: SceneObject, wanted: ArrayLike, q: Array) -> Array:
