@@ -17,7 +17,7 @@ class Layout(Section):
     points: tuple[Whole, ...] = ()
     """Other positions."""
     vectors: tuple[Whole, ...] = ()
-    """Such as velocities."""
+    """Such as velocities. They share one unit."""
     yaws: tuple[Whole, ...] = ()
     """Single angles, of things that look the same after a quarter turn."""
     ignored: tuple[Whole, ...] = ()

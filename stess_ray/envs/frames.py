@@ -66,11 +66,13 @@ def cameras(config: Config, targets: list[Array]) -> tuple[Camera, Camera]:
 
     links = load_model(config).link_poses(config.robot.home)[:, :3, 3]
     shown = np.vstack([workspace, base, links + np.array([0, 0, _HEADROOM])])
+    turn = 140
     if config.scene.objects:  # they are small, so the work matters more than the whole arm
         shown = np.vstack([workspace - _AROUND, workspace + _AROUND])
+        turn = 110
     centre, radius = (shown.min(axis=0) + shown.max(axis=0)) / 2, np.ptp(shown, axis=0).max() * 0.66
     outward = math.degrees(math.atan2(*(middle - base)[1::-1]))
-    return Camera((_SIDE, _SIDE), centre, radius, outward + 140, -33), above
+    return Camera((_SIDE, _SIDE), centre, radius, outward + turn, -33), above
 
 
 class Painter:

@@ -16,6 +16,7 @@ from stess_ray.tasks.task import Task
 
 _DRAWS = 500
 _CLEAR, _RESTING, _STILL = 0.01, 0.01, 0.2  # m from the hand, m/s and rad/s
+_FLYING = 0.2  # m/s, against both the hand and the table
 _LENGTH_UNIT, _GAP_UNIT = 0.1, 0.03  # m
 
 
@@ -87,6 +88,9 @@ class Carry(Task):
     def success(self, observation: Array) -> Any:
         miss = observation[..., self.goal] - observation[..., self.achieved]
         is_near = np.linalg.norm(miss[..., :3], axis=-1) < self.settings.tolerance
+        if self._grips:  # one that is thrown through the goal has not arrived
+            hand, own = (observation[..., start : start + 3] for start in self.layout.vectors)
+            is_near &= np.linalg.norm([own, own - hand], axis=-1).min(axis=0) < _FLYING
         return is_near & (miss[..., 3:] <= 0).all(axis=-1)
 
     def scaling(self) -> Scaling:

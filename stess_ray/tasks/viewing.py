@@ -28,7 +28,9 @@ def make_view(
     anchor, gain = triple(moved[0]), _CLUTTERED_CELL if is_cluttered else _BARE_CELL
     vectors = [(triple(layout.hand) - anchor) / _NEAR, (triple(wanted[0]) - anchor) / _FAR]
     vectors += [(triple(start) - anchor) / _NEAR for start in layout.points]
-    vectors += [triple(start) * units[start : start + 3].min() for start in layout.vectors]
+    # One unit for all, as an object hardly moves in the samples that a scaling may come from.
+    unit = min((units[start : start + 3].min() for start in layout.vectors), default=1)
+    vectors += [triple(start) * unit for start in layout.vectors]
     turning = np.hstack([*np.transpose(vectors, (2, 1, 0)), picks[:, list(layout.yaws)]])
     rest = [index for index in range(size) if index not in named]
     place = anchor * (gain / _PLACE, gain / _PLACE, 1 / _NEAR)

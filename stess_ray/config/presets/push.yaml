@@ -18,7 +18,7 @@ filter:
     # Stiffer than the defaults, as the work is always within centimetres of the table.
     obstacles: {type: obstacles, priority: 1, kp: 400, kd: 40}
     self_collision: {type: self_collision, priority: 1}
-    upright: {type: orientation, priority: 2, quat_xyzw: [1, 0, 0, 0], kp: 400, kd: 150}
+    vertical: {type: orientation, priority: 2, quat_xyzw: [1, 0, 0, 0], kp: 400, kd: 150}
     walls: {type: walls, priority: 3, x: [0.25, 0.75], y: [-0.25, 0.25], z: [0, 0.12], kp: 400, kd: 40}
     action: {type: action, priority: 4}
     posture: {type: posture, positions: [0, 0.2, 0, -2.4, 0, 2.6, 0.785]}
