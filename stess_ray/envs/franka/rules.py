@@ -19,6 +19,9 @@ def require_franka(config: Config) -> None:
     if config.robot.model != interface.MODEL or len(config.robot.home) != interface.JOINTS:
         key = "robot.urdf" if config.robot.urdf else "robot.model"
         raise ConfigError(f"{key}: franka_ros drives only the whole of robot.model: panda")
+    if config.handles:
+        key = "scene.objects" if config.scene.objects else "robot.tool"
+        raise ConfigError(f"{key}: objects and the gripper work only in simulation")
 
 
 def require_safe(config: Config) -> None:
