@@ -18,6 +18,7 @@ from stess_ray.config.schema import Config, Source
 from stess_ray.config.task import WITH_OBJECTS
 
 MIN_JOINTS, MAX_JOINTS = 3, 9
+_FINGER_OVERLAP = 0.012  # m that an object must stand above the margin
 _KG_PER_NEWTON = 0.1  # of one finger's friction; the other one's is for accelerating
 _JERK_PER_ACCELERATION = 500  # 1/s, as on both of Franka's arms
 
@@ -130,6 +131,11 @@ def _check_objects(config: Config, chain: Chain) -> None:
     if kind in WITH_OBJECTS and len(objects) < 1 + (kind == "stack"):
         needed = "two objects" if kind == "stack" else "an object"
         raise Misfit(["task", "type"], f"{kind} needs {needed} in scene.objects")
+    if kind in WITH_OBJECTS:
+        least = config.filter.kept_margin + _FINGER_OVERLAP
+        if 2 * objects[0].half_height(objects[0].quat_xyzw) < least:
+            fault = f"the fingers keep off the table, so it must be {least * 1000:.0f} mm high"
+            raise Misfit(["scene", "objects", 0], fault)
     if kind in ("pick", "stack"):
         if not config.robot.has_gripper:
             raise Misfit(["task", "type"], f"{kind} needs robot.tool: gripper")

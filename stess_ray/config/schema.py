@@ -19,7 +19,7 @@ from stess_ray.config.fields import (
 from stess_ray.config.franka import Franka
 from stess_ray.config.layout import Layout
 from stess_ray.config.learning import Exploration, Learner, Replay
-from stess_ray.config.objects import MAX_OBJECTS, SceneObject
+from stess_ray.config.objects import MAX_MASS, MAX_OBJECTS, SceneObject
 from stess_ray.config.robot import Robot
 from stess_ray.config.shapes import MAX_OBSTACLES, Box, Obstacle
 from stess_ray.config.simulation import Simulation
@@ -61,7 +61,9 @@ class Scene(Section):
         return objects or ()
 
     @model_validator(mode="after")
-    def _objects_have_their_own_names(self) -> Self:
+    def _sound_objects(self) -> Self:
+        if round(mass := sum(one.mass for one in self.objects), 6) > MAX_MASS:
+            raise ValueError(f"objects: they weigh {mass:g} kg in all, and the limit is {MAX_MASS}")
         taken = {"table", *(obstacle.name for obstacle in self.obstacles)}
         for one in self.objects:
             if one.name in taken:

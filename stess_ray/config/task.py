@@ -125,12 +125,14 @@ class TaskSettings(Section):
     def _consistent(self) -> Self:
         regions = {"region": self.region, "start": self.start_region, "object": self.object_region}
         for name, (low, high) in regions.items():
-            is_level = name == "object" or self.type in WITH_OBJECTS
+            is_level = name == "object" or self.type != "reach"
             axes = range(2 if is_level else self.dimensions)
             if low[2] > high[2] or any(low[axis] >= high[axis] for axis in axes):
                 raise ValueError(f"{name}_low should be below {name}_high on every axis")
         if self.control == "pose" and self.axes != "xyz":
             raise ValueError("control: pose moves along all axes, so it needs axes: xyz")
+        if self.type in ("pick", "stack") and self.axes != "xyz":
+            raise ValueError(f"type: {self.type} lifts its object, so it needs axes: xyz")
         if self.orientation and self.control == "tip":
             raise ValueError("an orientation needs control: pose or joints, which can turn the tip")
         return self

@@ -91,7 +91,9 @@ class ArmEnv(gymnasium.Env[Any, Array]):
             positions = self.arm.move_to(start, rng)
             self.safety.reset()
             if self._handling:
-                given = {**task.place_objects(rng), **options.pop("objects", {})}
+                if not isinstance(given := options.pop("objects", {}), Mapping):
+                    raise ValueError(f"objects should map names to positions, not {given!r}")
+                given = {**task.place_objects(rng), **given}
                 self._handling.begin_episode(task.workspace.scatterer.scatter(start, rng, given))
             self._state = self._arm_state(*self.arm.sensed)
             task.reset(self._state.copy(), rng, **options)

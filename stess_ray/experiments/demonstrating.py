@@ -66,6 +66,8 @@ def seeded_replay(config: Config) -> State:
     """The state of a replay that holds `replay.demonstrations`. They count as no steps."""
     try:
         episodes, settings = read_demonstrations(Path(str(config.replay.demonstrations)))
+        if not episodes:
+            raise ConfigError(f"{config.replay.demonstrations} holds no episode")
         if settings:
             _require_the_same_task(settings, config)
         with closing(make_env(config)) as env:

@@ -81,7 +81,10 @@ class View:
                 axes.quiver(*tips[:-1][every].T, *actions.T, color=colour, label=name, **arrows)
             axes.set_title(f"{title}: {len(path.proposed)} steps", y=1)
         figure.legend(
-            *panels[0].get_legend_handles_labels(), loc="lower center", ncols=5, fontsize=8
+            *panels[0].get_legend_handles_labels(),
+            loc="lower center",
+            ncols=3 * min(len(panels), 2),
+            fontsize=8,
         )
         return figure
 

@@ -33,7 +33,8 @@ class DemonstrationWriter:
         """`settings` is the configuration, as YAML."""
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise ConfigError(f"--out: {folder} is not empty; choose a new folder")
-        self._folder, self._env, self._settings = folder, env, settings
+        # Minari takes a relative path twice.
+        self._folder, self._env, self._settings = folder.absolute(), env, settings
         self._storage: MinariStorage | None = None
 
     def add(self, episode: Demonstration) -> None:

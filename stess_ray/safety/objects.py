@@ -22,7 +22,6 @@ from stess_ray.scene.bodies import BODY, pack_obstacle
 
 MAX_TOUCHING = 32  # parts
 ROUNDING = 0.001  # m of an object's edges. A core that lay on the table would have no normal.
-_TIPPING_SHARE = 0.6
 _FINGER_REACH = 0.1  # m from the tip, within which a held object has a point
 _STEEPEST, _SPARE_ANGLE = math.radians(30), math.radians(8)
 
@@ -38,7 +37,7 @@ HANDLING = record(
     closed=("f8", (2, 3)),  # the fingers' centres and their directions, in their link's frame
     directions=("f8", (2, 3)),
     steepest=("f8", MAX_OBJECTS),  # the sine of the steepest push under which it still slides
-    highest=("f8", MAX_OBJECTS),  # above its bottom, that a part may push it from
+    friction=("f8", MAX_OBJECTS),
     # Written in each tick.
     is_held=("u1", MAX_OBJECTS),
     room=("f8", MAX_OBJECTS),  # by which it can yield in any level direction
@@ -79,7 +78,7 @@ def install_objects(
     handling["fingers"], handling["first_held"] = len(parts) if swept else -1, len(parts) + 2
     handling["touching"][: len(touching)], handling["touching_count"] = touching, len(touching)
     handling["steepest"][: len(objects)] = [_steepest_push(one.friction) for one in objects]
-    handling["highest"][: len(objects)] = [_highest_push(one) for one in objects]
+    handling["friction"][: len(objects)] = [one.friction for one in objects]
     handling["swept"] = [part.name for part in robot.parts].index(swept) if swept else -1
     handling["is_held"] = False
     return np.concatenate([grasping, stand_ins], dtype=BODY), part_names + names * (
@@ -90,11 +89,6 @@ def install_objects(
 def _steepest_push(friction: float) -> float:
     """The hand's friction tips a push down, and within the table's friction cone it jams."""
     return math.sin(min(math.pi / 2 - 2 * math.atan(friction) - _SPARE_ANGLE, _STEEPEST))
-
-
-def _highest_push(one: SceneObject) -> float:
-    """It tips above half its width over the friction, and the hand would then ride up on it."""
-    return _TIPPING_SHARE * min(one.half_sizes) / one.friction
 
 
 def _rounded(one: SceneObject) -> Array:

@@ -39,11 +39,16 @@ _NO_PART = MAX_PARTS
 _MOST_GIVE = 1.0  # m
 _RANGE = 0.5  # m up to which a body can be in an object's way
 _SWING = 2.0  # a corner of an object that turns moves this much faster than what pushes it
+_RESERVE = 0.004  # m of its room that is never counted on
 _BESIDE = 0.005  # m below an object's top that a part must reach
+_TIPPING_SHARE = 0.6
+_LOWEST_PUSH = 0.015  # m; the fingers hardly get lower, so a slender object may be toppled
+_LYING = 0.75  # the most z of an axis that counts toward the width
 _FLOOR = 0.9  # a normal's z, from which a body carries an object instead of standing in its way
 _OPPOSED = 0.2  # the least cosine between a push and the way to a body that can stop it
+_ALONG_WALL = 0.015  # m that an object may always yield along a body
 _CLOSING_GAP = 0.012  # m in all, that closing fingers have left when an object counts as held
-_STEEPEST_GRASP = 0.45  # a normal's z
+_STEEPEST_GRASP = 0.45  # of a normal, along the fingers
 _PAUSE_WITHIN = 0.002  # m from the room that the fingers move through
 _FOOT = 0.0075  # m around its centre that an object needs, to be set on a body
 _LEVEL = 0.999
@@ -83,7 +88,8 @@ def _is_between_fingers(state: Record, handling: Record, bodies: Records, index:
     right, right_normal = _gap(state, shape, bodies[handling.fingers + 1])
     is_pinched = handling.is_held[index] > 0 or dot(left_normal, right_normal) < -0.5
     # Fingers that sit on top of it cannot take it along, however near they are.
-    is_beside = max(left_normal[2], right_normal[2]) < _STEEPEST_GRASP
+    pointing = rotate(load_pose(state.trial.poses[0, state.chain.joints]), row(state.model.tip, 2))
+    is_beside = min(dot(left_normal, pointing), dot(right_normal, pointing)) > -_STEEPEST_GRASP
     return left + right < _CLOSING_GAP and is_pinched and is_beside
 
 
@@ -137,7 +143,9 @@ def _wall_gap(state: Record, body: Record, shape: Record) -> tuple[float, Vector
     if box_gap(body, row(shape.pose, 3), ZERO) > _RANGE:
         return math.inf, ZERO
     gap, normal = _gap(state, body, shape)
-    return (max(gap, 0.0) if gap < _RANGE and abs(normal[2]) < _FLOOR else math.inf), normal
+    return (
+        max(gap - _RESERVE, 0.0) if gap < _RANGE and abs(normal[2]) < _FLOOR else math.inf
+    ), normal
 
 
 @jitable
@@ -171,6 +179,18 @@ def _limit_gives(state: Record, handling: Record, body: Record, shape: Record, r
         cosine = -dot(normal, row(handling.pushes, slot))
         if cosine > _OPPOSED:
             handling.gives[slot] = min(handling.gives[slot], (gap / _SWING + room) / cosine)
+        elif cosine > -_OPPOSED:  # friction can drag it there, and it jams if that happens fast
+            handling.gives[slot] = min(handling.gives[slot], gap + room + _ALONG_WALL)
+
+
+@jitable
+def _highest_push(shape: Record, friction: float) -> float:
+    """It tips above half its width over the friction, and the hand would then ride up on it."""
+    half_width = math.inf
+    for axis in range(3):
+        if abs(shape.pose[axis, 2]) < _LYING:
+            half_width = min(half_width, shape.half_size[axis] + shape.radius)
+    return max(_TIPPING_SHARE * half_width / friction, _LOWEST_PUSH)
 
 
 @jitable
@@ -178,7 +198,7 @@ def _find_gives(state: Record, handling: Record, bodies: Records, index: int) ->
     """How far the object can yield to each part that may touch it."""
     shape, can_be_pushed = bodies[handling.first + index], False
     top, bottom = _end(state, shape, _UP) + shape.radius, _end(state, shape, _DOWN) - shape.radius
-    low_enough = min(top - _BESIDE, bottom + handling.highest[index])
+    low_enough = min(top - _BESIDE, bottom + _highest_push(shape, handling.friction[index]))
     for slot in range(handling.touching_count):
         part, handling.gives[slot] = bodies[handling.touching[slot]], 0.0
         store_row(handling.pushes, slot, ZERO)
@@ -220,7 +240,9 @@ def _place(
             at = add(centre, times(row(handling.pushes, slot), handling.gives[slot]))
         stand_in = handling.first + (1 + slot) * handling.objects + index
         store_pose(bodies[stand_in].pose, (x, y, z, at))
-        pairs[pair_index(state, stand_in, part)].margin = handling.margin
+        # An object that is pushed turns, which its stand-in only follows, so it needs more margin.
+        margin = 0.0 if norm(row(handling.pushes, slot)) else handling.margin
+        pairs[pair_index(state, stand_in, part)].margin = margin
 
 
 @tick_kernel

@@ -16,6 +16,7 @@ from stess_ray.tasks.task import Task
 
 _DRAWS = 500
 _CLEAR, _RESTING, _STILL = 0.01, 0.01, 0.2  # m from the hand, m/s and rad/s
+_TIP_ABOVE_CENTRE = 0.012  # m
 _FLYING = 0.2  # m/s, against both the hand and the table
 _LENGTH_UNIT, _GAP_UNIT = 0.1, 0.03  # m
 
@@ -58,6 +59,11 @@ class Carry(Task):
     def reset(self, arm: ArmState, rng: np.random.Generator, goal: ArrayLike | None = None) -> None:
         """A `goal` that the caller asks for is taken as it is. One that is drawn is not yet met."""
         settings, position = self.settings, arm.objects[self._moved].position
+        if settings.dimensions == 2 and arm.tip[2] > position[2] + _TIP_ABOVE_CENTRE:
+            raise ConfigError(
+                f"task.start: with axes: xy the tip stays at its height, and passes over "
+                f"{self._moved!r}; start it at about z = {position[2]:.2f}"
+            )
         if goal is not None or settings.goal != "random":
             self.target = self.workspace.as_point("goal", settings.goal if goal is None else goal)
             return

@@ -36,6 +36,7 @@ class Reach(Task):
     def __init__(self, config: Config) -> None:
         super().__init__(config)
         settings, self._inputs = self.settings, config.learner.inputs
+        self._grips = config.robot.has_gripper
         self._chain = find_chain(config.robot, config.sources.robot)
         along, joints = settings.dimensions, len(self._chain.joints) * settings.observe_joints
         turns = settings.control == "pose" or bool(settings.orientation)
@@ -125,7 +126,7 @@ class Reach(Task):
                 )
                 turn = rotation_vector(wanted @ now.T)
             action = np.append(action, turn / (2 * settings.max_spin * settings.step_seconds))
-        return action / max(np.abs(action).max(), 1)
+        return np.append(action / max(np.abs(action).max(), 1), [0] * self._grips)
 
     def scaling(self) -> Scaling:
         settings, chain, along = self.settings, self._chain, self.settings.dimensions

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -36,6 +37,10 @@ class Scatterer:
         for name, one in self.objects.items():
             if (wanted := given.get(name, one.position)) is not None:
                 poses[name] = self._checked(one, wanted, q)
+        for (name, pose), (other, its_pose) in combinations(poses.items(), 2):
+            inner = sum(min(self.objects[key].half_sizes) for key in (name, other))
+            if math.dist(pose[:3], its_pose[:3]) < inner - _SUNK:
+                raise ConfigError(f"scene.objects: {name!r} and {other!r} would overlap")
         for name, one in self.objects.items():
             if name not in poses:
                 poses[name] = self._draw(one, q, rng, poses)
@@ -84,13 +89,13 @@ class Scatterer:
     def _laid(
         self, one: SceneObject, at: Array, bottom: float, quat: ArrayLike, q: Array, lift: float
     ) -> Array | None:
-        half_height = float(np.abs(rotation_matrix(np.asarray(quat))[2]) @ one.half_sizes)
+        half_height = one.half_height(np.asarray(quat).tolist())
         pose = np.concatenate([at, [bottom + half_height + _SUNK], quat])
         if not 0 <= (drop := self._room(one, pose, q)[0]) <= _FARTHEST_DROP:
             return None
         pose[2] += lift - drop
         margin = self._config.filter.kept_margin
-        tip = np.append(at, pose[2] + max(_FINGERTIPS + margin - half_height, 0))
+        tip = np.append(at, pose[2] - half_height + _FINGERTIPS + margin)
         below, around = self._room(one, pose, q)
         is_free = around >= _ROOM and below > -_SUNK
         reachable = is_free and self._placer.find(tip, margin) is not None

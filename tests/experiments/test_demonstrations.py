@@ -1,5 +1,7 @@
 """`stess record`, and a replay that begins with what it recorded."""
 
+from pathlib import Path
+
 import minari
 import numpy as np
 import pytest
@@ -76,6 +78,7 @@ def test_a_keyboard_steers_and_escape_keeps_the_finished_episodes(tmp_path, monk
     released = [pygame.event.Event(pygame.KEYUP, key=pygame.K_RIGHT)]
     events = [[], down(pygame.K_RIGHT), [], released + down(pygame.K_SPACE), down(pygame.K_ESCAPE)]
     monkeypatch.setattr(pygame.event, "get", iter(events).__next__)
-    (episode,) = record(tmp_path / "out", BRIEF[0])
+    monkeypatch.chdir(tmp_path)
+    (episode,) = record(Path("relative"), BRIEF[0])
     assert episode.actions == pytest.approx(np.array([[0.4, 0, 0, 1]] * 2 + [[0, 0, 0, -1]]))
     assert episode.observations[-1, 0] > 0.53 and episode.observations[-1, 6] < 0.075

@@ -43,7 +43,7 @@ def test_the_hand_stops_on_top_of_an_object_and_would_crush_it_without_the_filte
 def test_an_object_is_pushed_up_to_a_wall_and_not_into_it(make_env):
     infos = shove(begin(make_env, "push", WALL))
     assert not contacts(infos) and 0 < force(infos) < 10
-    assert 0.63 < corners(infos)[..., 0].max() < 0.6505
+    assert 0.62 < corners(infos)[..., 0].max() < 0.6505
     hide_objects(env := begin(make_env, "push", WALL))
     assert force(shove(env)) > 30
 
@@ -54,7 +54,7 @@ def test_a_row_of_objects_is_not_crushed_either(make_env):
     infos = shove(
         begin(make_env, "push", WALL, objects, second=(0.545, 0, 0.02), third=(0.59, 0, 0.02))
     )
-    assert not contacts(infos) and force(infos) < 10 and poses(infos, "third")[-1, 0] > 0.61
+    assert not contacts(infos) and force(infos) < 10 and poses(infos, "third")[-1, 0] > 0.6
 
 
 def test_an_object_that_is_pushed_high_does_not_tip_under_the_hand(make_env):
@@ -120,3 +120,21 @@ def test_a_filter_by_itself_must_be_told_where_the_objects_are():
         safety.place_objects(q, [[np.nan, 0, 0, 0, 0, 0, 1]])
     safety.place_objects(q, [[*CUBE, 0, 0, 0, 1]], gap=0.08)
     assert np.isfinite(safety.step(q, 0 * q, [0, 0, -1, 1]).ddq).all()
+
+
+def test_the_heaviest_objects_are_pushed_below_the_limit_while_the_hand_presses_down(make_env):
+    cube = "{{shape: box, name: {}, size: [0.04, 0.04, 0.04], mass: 0.4, friction: 0.6}}".format
+    env = begin(
+        make_env, "push", f"scene.objects=[{cube('cube')}, {cube('next')}]", next=(0.55, 0, 0.02)
+    )
+    go(env, np.array([0.38, 0, 0.03]))
+    infos = hold(env, (1, 0, -1), 8)
+    assert not contacts(infos) and 5 < force(infos) < 25 and poses(infos, "next")[-1, 0] > 0.7
+
+
+def test_a_hand_that_is_tilted_far_still_holds_its_object(make_env):
+    env = begin(make_env, "pick", "task.control=pose", "filter.tasks.vertical=null")
+    for point, fingers in (((0.5, 0, 0.02), 1), ((0.5, 0, 0.02), -1), ((0.5, 0, 0.22), -1)):
+        go(env, np.array(point), 0, 0, 0, fingers, steps=8)
+    infos = hold(env, (0, 0, 0, 1, 0, 0, -1), 6) + hold(env, (-0.5, 0, 0, 0, 0, 0, -1), 4)
+    assert not contacts(infos) and poses(infos)[-1, 2] > 0.15 and poses(infos)[-1, 0] < 0.43

@@ -94,7 +94,10 @@ def test_the_replay_prefers_motion_and_gives_no_goal_that_was_already_met(make_e
         ("push", "scene.objects=[]", "push needs an object"),
         ("pick", "robot.tool=hand", "needs robot.tool: gripper"),
         ("pick", "task.type=stack", "two objects"),
-        ("pick", f"scene.objects=[{CUBE % ', mass: 0.9'}]", "can carry at most 0.5 kg"),
+        ("pick", f"scene.objects=[{CUBE % ', friction: 0.2, mass: 0.3'}]", "at most 0.2 kg"),
+        ("push", f"scene.objects=[{CUBE.replace('0.04]', '0.01]') % ''}]", "must be 17 mm high"),
+        ("push", "task.axes=xy", "passes over 'cube'"),
+        ("pick", "task.axes=xy", "needs axes: xyz"),
         ("pick", f"scene.objects=[{CUBE.replace('0.04', '0.1') % ''}]", "too little to grasp"),
         ("push", f"scene.objects=[{CUBE.replace('0.04', '40') % ''}]", "should measure"),
         ("push", f"scene.objects=[{CUBE % ''}, {CUBE % ''}]", "'cube' is taken"),
@@ -124,3 +127,16 @@ def test_a_resumed_run_goes_on_exactly(tmp_path):
     resume(config, parted)
     RunFolder(parted).latest_policy.unlink()
     np.testing.assert_equal(load_policy(parted, "last").weights, load_policy(whole, "last").weights)
+
+
+def test_reaching_with_a_gripper_has_a_straight_line_to_compare_with(make_env):
+    env = make_env("reach3d", "robot.tool=gripper")
+    observation = env.reset(seed=0)[0]
+    assert env.step(env.task.baseline(observation))[-1]["executed_action"].shape == (4,)
+
+
+def test_objects_that_overlap_are_refused(make_env):
+    with pytest.raises(ConfigError, match="'cube' and 'base' would overlap"):
+        make_env("stack").reset(
+            options={"objects": dict.fromkeys(("cube", "base"), (0.6, 0, 0.02))}
+        )
