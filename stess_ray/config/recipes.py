@@ -25,7 +25,7 @@ def with_recipe(data: Settings, may_run_files: bool) -> Settings:
         settings = merge(settings, recipe.get(entry, {}))
     chosen = given.value("learner.algorithm") if given.sets("learner.algorithm") else None
     for entry in kinds:
-        algorithm = chosen or settings["learner"].get("algorithm", "naf")
+        algorithm = chosen or settings["learner"]["algorithm"]
         settings = merge(settings, recipe.get(f"{entry} with {algorithm}", {}))
     task = data["task"] if isinstance(data.get("task"), dict) else {}
     needed = {

@@ -5,6 +5,7 @@
 default:
   all:
     learner:
+      algorithm: naf
       hidden: [128, 128]
       activation: relu
       inputs: [tip, offset]
@@ -96,6 +97,7 @@ default:
 thesis:
   all:
     learner:
+      algorithm: naf
       hidden: [128, 128]
       activation: tanh
       inputs: [tip]

@@ -17,4 +17,5 @@ task:
 filter:
   tasks:
     walls: {y: [-0.3, 0.4]}
-train: {steps: 40000, eval_every: 10000, min_evaluations: 10}
+learner: {updates_per_step: 2}
+train: {steps: 30000, eval_every: 10000, min_evaluations: 6}
