@@ -30,7 +30,7 @@ class CrushingPolicy(HostilePolicy):
 
     def _tactics(self) -> list[Callable[[], Iterator[Array]]]:
         own = [self._shove, self._stamp, self._grind, *[self._swing] * 2 * self._grips]
-        self._rng.shuffle(own)  # type: ignore[arg-type]
+        self._rng.shuffle(own)
         return 2 * own * bool(len(self._arm.object_poses)) + super()._tactics()
 
     def _choose(self) -> tuple[int, float]:

@@ -46,7 +46,7 @@ def build_model(robot: Robot, source: Source | None) -> RobotModel:
         tool = catalog().tools[robot.tool]
         description, tree.one_hull = shipped_description(tool.urdf), tool.one_hull
         tree.add(description, description.root, tip, tree.nearest_part[chain.tip_link])
-        tip, gripper = tree.frames["tip"], tool.fingers and tree.free_fingers(tool.fingers)
+        tip, gripper = tree.frames["tip"], tree.free_fingers(tool.fingers) if tool.fingers else None
     tree.parts = [part._replace(may_touch=part.name in hand) for part in tree.parts]
     frames = tree.frames | {"tip": Frame(tip.link, tip.pose @ pose_at(robot.tip.offset))}
     for index, attachment in enumerate(robot.attached):

@@ -4,6 +4,7 @@ import math
 
 from stess_ray.clock import CONTROL_DT
 from stess_ray.jit import Record, jitable
+from stess_ray.robots.joint_space import clamp
 from stess_ray.safety.kinematics import joint_effect, joint_spin
 from stess_ray.safety.limits import caution
 from stess_ray.scene.vectors import Vector, dot
@@ -66,7 +67,7 @@ def _within_jerk(state: Record, term: Record, desired: float) -> float:
     if term.side * desired < 0:  # a bound that only permits
         return desired
     most = math.sqrt(2 * state.stack.task_jerk * abs(desired) / term.gains.kd)
-    return min(max(desired, -most), most)
+    return clamp(desired, -most, most)
 
 
 @jitable

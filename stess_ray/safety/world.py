@@ -45,7 +45,7 @@ class World:
         self.model, self._obstacles = load_model(config), config.bodies()
         self.at_rest = np.zeros(self.model.joints)
         self._objects, self._handlings = config.scene.objects, np.zeros(1, HANDLING)
-        self._handlings["margin"] = config.filter.touch_margin
+        self._handlings[["margin", "fingers"]] = config.filter.touch_margin, -1
         own = self._install(self.model)
         bodies = np.concatenate([own, *map(pack_obstacle, self._obstacles.values())], dtype=BODY)
         self._set_bodies(bodies, self._new_pairs(len(bodies)))

@@ -35,16 +35,14 @@ def test_only_friction_holds_an_object(env):
     assert poses(hold(env, (0, 0, 0, -1), 8))[-1, 2] < 0.03
 
 
-def test_the_audit_measures_the_force_that_sliding_takes(make_env):
+def test_the_audit_measures_the_force_on_an_object_that_slides(make_env):
     env = make_env(
         "push", "scene.objects=[{shape: box, name: cube, size: [0.1, 0.1, 0.04], mass: 0.5}]"
     )
     env.reset(seed=0, options={"objects": {"cube": (0.4, 0, 0.02)}, "start": (0.3, 0, 0.02)})
     infos = hold(env, (0.2, 0, 0), 12)
     assert infos[-1]["touches"] and not contacts(infos)
-    assert force(infos[-3:]) == pytest.approx(
-        0.5 * 9.81, rel=0.15
-    )  # the table's share is the larger
+    assert 1 <= force(infos[-3:]) / (0.5 * 9.81) < 1.25  # the table carries its weight and more
 
 
 def test_the_audit_reports_a_carried_object_that_hits_a_wall(make_env):

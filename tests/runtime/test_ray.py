@@ -4,7 +4,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pytest
-from commands import STESS, run_isolated
+from commands import STESS, run_isolated, stess
 
 from stess_ray import load_policy
 from stess_ray.runs.folder import RunFolder
@@ -93,3 +93,21 @@ def test_kill_9_leaves_no_process_and_no_folder(tmp_path):
     seen, folder = watch("env", f"TMPDIR={tmp_path}", sys.executable, "-c", program)
     assert (seen["status"], seen["left"]) == (-9, [])
     assert Path(folder.strip()).name.startswith("stess") and not Path(folder.strip()).exists()
+
+
+@pytest.mark.cluster
+def test_the_actor_critic_pushes_on_ray_from_demonstrations_and_resumes(tmp_path):
+    (tmp_path / "still.py").write_text("act = lambda observation: [0, 0, 0]")
+    recording = "--episodes", 1, "--function", tmp_path / "still.py:act"
+    assert not stess("record", "push", "--out", tmp_path / "demos", *recording).returncode
+    settings = ["ray.actors=2", "learner.algorithm=ddpg", f"replay.demonstrations={tmp_path}/demos"]
+    settings += ["train={steps: 1500, min_evaluations: 1, eval_episodes: 10}"]
+    for words in (
+        ["train", "push", *settings, "--out", tmp_path / "run"],
+        ["resume", tmp_path / "run", "train.steps=2500"],
+    ):
+        seen, output = watch(*STESS, *words)
+        assert (seen["status"], seen["left"], seen["outbound"]) == (0, [], 0), output
+    run = RunFolder(tmp_path / "run")
+    assert len(run.states.load()["replay"]["rows"]) == 50 + 2500 and not run.summary["contacts"]
+    assert run.summary["final"]["success_rate"] >= 0.7

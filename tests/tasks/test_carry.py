@@ -1,5 +1,7 @@
 """Pushing, picking and stacking: what they draw, and what counts as success."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from handling import contacts, go, grasp, hold, poses, scripted_pick
@@ -140,3 +142,13 @@ def test_objects_that_overlap_are_refused(make_env):
         make_env("stack").reset(
             options={"objects": dict.fromkeys(("cube", "base"), (0.6, 0, 0.02))}
         )
+
+
+def test_the_manuals_task_with_a_layout_gets_the_recipe_for_objects(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "objects.md").read_text()
+    (tmp_path / "sweep.py").write_text(page.split("```python")[1].partition("```")[0])
+    (tmp_path / "sweep.yaml").write_text("extends: push\ntask: {type: sweep.py:Sweep}")
+    brief = "task.max_steps=4", "learner.batch_size=2", "train={episodes: 2, eval_episodes: 1}"
+    assert train(load_config(tmp_path / "sweep.yaml", brief), tmp_path / "run").updates
+    policy = load_policy(tmp_path / "run")
+    assert (policy.weights.algorithm, policy.view.symmetry) == ("ddpg", "turn")

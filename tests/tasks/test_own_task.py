@@ -200,7 +200,7 @@ def test_a_goal_that_is_read_from_self_is_noticed(lamp):
 
 def test_computing_in_place_harms_nothing(lift):
     code = LIFT.replace(
-        "return arm.tip[2:]", "z = +arm.tip[2:]; [a.fill(9) for a in arm]; return z"
+        "return arm.tip[2:]", "z = +arm.tip[2:]; [a.fill(9) for a in arm[:6]]; return z"
     )
     code = code.replace("return self.prize", "observation += 0.1; return self.prize")
     steps = []

@@ -9,13 +9,14 @@ from torch.nn.functional import mse_loss
 
 from stess_ray.arrays import Array
 from stess_ray.config.learning import Learner as Settings
-from stess_ray.exchange import Columns, LearnerReport, Spaces, State, Weights
+from stess_ray.exchange import Columns, LearnerReport, Spaces, Weights
 from stess_ray.learner.adam import Adam
 from stess_ray.learner.ddpg.network import Network
 from stess_ray.learner.ddpg.policy import DdpgWeights
 from stess_ray.learner.device import choose_device, to_tensor
 from stess_ray.learner.graph import GraphedUpdate
 from stess_ray.learner.layers import initial_layers, require_finite, require_room
+from stess_ray.learner.resumable import Resumable
 from stess_ray.seeds import Stream, generator
 
 _ACTOR_PERIOD = 2  # updates, in the last of which the actor learns too
@@ -23,7 +24,7 @@ _ACTOR_PERIOD = 2  # updates, in the last of which the actor learns too
 type Update = Callable[..., tuple[Tensor, Tensor]]
 
 
-class DdpgLearner:
+class DdpgLearner(Resumable):
     """`target` follows `critic` at the rate tau, and `acting` follows `actor` at policy_tau."""
 
     def __init__(self, settings: Settings, spaces: Spaces, seed: int) -> None:
@@ -106,17 +107,7 @@ class DdpgLearner:
             actor.adopt(parts.actor, parts.actor_sizes, *raw)
             critic.adopt(parts.critic, parts.critic_sizes, *raw)
 
-    def state(self) -> State:
-        arrays = {name: tensor.cpu().numpy().copy() for name, tensor in self._tensors().items()}
-        return arrays | {"updates": self.updates}
-
-    def restore(self, state: State) -> None:
-        for name, tensor in self._tensors().items():
-            tensor.copy_(to_tensor(state[name], self.device))
-        self.updates = state["updates"]
-
     def _tensors(self) -> dict[str, Tensor]:
-        """All that an update changes."""
         tensors = {
             name: getattr(self, name).flat for name in ("actor", "acting", "critic", "target")
         }

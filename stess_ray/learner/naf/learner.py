@@ -9,7 +9,7 @@ from torch.nn.functional import mse_loss
 from stess_ray.arrays import Array
 from stess_ray.config import ConfigError
 from stess_ray.config.learning import Learner as Settings
-from stess_ray.exchange import Columns, LearnerReport, Spaces, State, Weights
+from stess_ray.exchange import Columns, LearnerReport, Spaces, Weights
 from stess_ray.learner.adam import Adam
 from stess_ray.learner.device import choose_device, to_tensor
 from stess_ray.learner.graph import GraphedUpdate
@@ -17,10 +17,11 @@ from stess_ray.learner.layers import require_finite, require_room
 from stess_ray.learner.naf.network import Network, initial_parameters, layer_sizes
 from stess_ray.learner.naf.policy import NafWeights
 from stess_ray.learner.naf.quadratic import Quadratic
+from stess_ray.learner.resumable import Resumable
 from stess_ray.seeds import Stream, generator
 
 
-class NafLearner:
+class NafLearner(Resumable):
     """`online` learns. `target` follows it at the rate tau, and `acting` at policy_tau."""
 
     def __init__(self, settings: Settings, spaces: Spaces, seed: int) -> None:
@@ -94,17 +95,7 @@ class NafLearner:
         for network in (self.online, self.target, self.acting):
             network.adopt(NafWeights(**weights.parts), self._spaces.centre, self._spaces.scaling)
 
-    def state(self) -> State:
-        arrays = {name: tensor.cpu().numpy().copy() for name, tensor in self._tensors().items()}
-        return arrays | {"updates": self.updates}
-
-    def restore(self, state: State) -> None:
-        for name, tensor in self._tensors().items():
-            tensor.copy_(to_tensor(state[name], self.device))
-        self.updates = state["updates"]
-
     def _tensors(self) -> dict[str, Tensor]:
-        """All that an update changes."""
         tensors = {
             "first_moment": self._adam.first_moment,
             "second_moment": self._adam.second_moment,

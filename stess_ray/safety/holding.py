@@ -1,0 +1,75 @@
+"""Whether the fingers hold an object, which then is a part of the arm."""
+
+import math
+
+from stess_ray.jit import Record, Records, jitable
+from stess_ray.safety.proximity import HELD_MARGINS, pair_index
+from stess_ray.safety.state import MAX_PARTS
+from stess_ray.safety.yielding import gap_between
+from stess_ray.scene.bodies import box_gap
+from stess_ray.scene.vectors import (
+    AXES,
+    ZERO,
+    Vector,
+    add,
+    dot,
+    load_pose,
+    relative,
+    rotate,
+    row,
+    store_pose,
+)
+
+_NO_PART = MAX_PARTS
+_CLOSING_GAP = 0.012  # m in all, that closing fingers have left when an object counts as held
+_STEEPEST_GRASP = 0.45  # of a normal, along the fingers
+_FOOT = 0.0075  # m around its centre that an object needs, to be set on a body
+_LEVEL = 0.999
+
+
+@jitable
+def is_between_fingers(state: Record, handling: Record, bodies: Records, index: int) -> bool:
+    shape = bodies[handling.first + index]
+    left, left_normal = gap_between(state, shape, bodies[handling.fingers])
+    right, right_normal = gap_between(state, shape, bodies[handling.fingers + 1])
+    is_pinched = handling.is_held[index] > 0 or dot(left_normal, right_normal) < -0.5
+    # Fingers that sit on top of it cannot take it along, however near they are.
+    pointing = rotate(load_pose(state.trial.poses[0, state.chain.joints]), row(state.model.tip, 2))
+    is_beside = min(dot(left_normal, pointing), dot(right_normal, pointing)) > -_STEEPEST_GRASP
+    return left + right < _CLOSING_GAP and is_pinched and is_beside
+
+
+@jitable
+def _is_over(state: Record, body: Record, centre: Vector) -> bool:
+    """Whether the body has a level top there, unlike the edge of a wall."""
+    state.point.radius = 0.0
+    for corner in range(3):
+        angle = corner * math.tau / 3
+        foot = add(centre, (_FOOT * math.cos(angle), _FOOT * math.sin(angle), 0.0))
+        store_pose(state.point.pose, (AXES[0], AXES[1], AXES[2], foot))
+        if not gap_between(state, body, state.point)[1][2] > _LEVEL:
+            return False
+    return True
+
+
+@jitable
+def hold(
+    state: Record, handling: Record, bodies: Records, pairs: Records, index: int, is_held: bool
+) -> None:
+    """A held object is a part of the arm, which may come nearer to what it can be set on."""
+    slot, shape = handling.first_held + index, bodies[handling.first + index]
+    part, pose = bodies[slot], load_pose(shape.pose)
+    if is_held != handling.is_held[index]:
+        handling.is_held[index], part.ignores_obstacles = is_held, not is_held
+        for other in range(state.model.parts):
+            state.model.guarded[other, slot] = is_held and bodies[other].link < part.link
+        shape.only_part = _NO_PART if is_held else -1
+        state.shortlist.cover[slot] = -math.inf
+    if is_held:
+        store_pose(part.local, relative(load_pose(state.trial.poses[0, part.link]), pose))
+        store_pose(part.pose, pose)
+        for other in range(state.model.first_obstacle, len(bodies)):
+            is_near = box_gap(bodies[other], pose[3], ZERO) < 2 * shape.bound
+            can_be_set_on = is_near and _is_over(state, bodies[other], pose[3])
+            margin = handling.margin if can_be_set_on else HELD_MARGINS * state.stack.margin
+            pairs[pair_index(state, other, slot)].margin = margin
