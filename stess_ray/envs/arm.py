@@ -196,7 +196,7 @@ class ArmEnv(gymnasium.Env[Any, Array]):
             arm.apply(command.ddq)
             positions.append(arm.q)
             if handling:
-                handling.after_tick(command.status)
+                handling.after_tick()
             for name in command.blocked_by:
                 blocked_by[name] = None
             if command.status != "ok":

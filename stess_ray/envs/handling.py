@@ -40,11 +40,10 @@ class Handling:
             arm, is_moving = self._arm, self._is_waiting or self._arm.is_moving
             self._safety.place_objects(q, arm.object_poses, arm.gap, arm.is_closing, is_moving)
 
-    def after_tick(self, status: str) -> None:
-        """The fingers start once the filter has found room for them, or the arm stands."""
+    def after_tick(self) -> None:
         arm = self._arm
         self.ticks.append((arm.gap, arm.object_poses))
-        if self._is_waiting and not (status.startswith("braking") and self._is_under_way()):
+        if self._is_waiting and self._safety.fingers_may_start:
             arm.grip(not arm.is_closing)
             self._is_waiting = False
 
@@ -55,6 +54,3 @@ class Handling:
     def trace(self) -> dict[str, Any]:
         gaps, poses = map(np.array, zip(*self.ticks, strict=True))
         return {"gap": gaps, "objects": dict(zip(self._names, poses.swapaxes(0, 1), strict=True))}
-
-    def _is_under_way(self) -> bool:
-        return bool(self._safety.world.state["plan"]["dq"].any())

@@ -26,6 +26,7 @@ from stess_ray.safety.world import World
 _VIEWS = ("_rows", "_ddq", "_x", "_multipliers", "_problem", "_describe")  # a copy makes its own
 
 _FLANGE_LOADS = {SPEED: "the flange's speed", SPIN: "the flange's spin"}
+_STANDING = 0.05  # rad/s
 OFF_PLAN = "braking: the arm is off its plan"
 _STATUS = {
     tick.OK: "ok",
@@ -148,6 +149,13 @@ class SafetyFilter:
             raise RuntimeError("there is no setpoint before a step with valid joints")
         lead = self.world.state["following"]["lead"]
         return (plan["q"] + lead[0])[:joints], (plan["dq"] + lead[1])[:joints]
+
+    @property
+    def fingers_may_start(self) -> bool:
+        """After a step in which they counted as moving. At an object, the hand stops first."""
+        plan, is_paused = self.world.state["plan"], self.world.state["action"]["cut"] == 1
+        is_clear = not (plan["braking"]["tick"] or is_paused)
+        return is_clear or bool(np.abs(plan["dq"]).max() < _STANDING)
 
     @property
     def tasks(self) -> Mapping[str, AnyTask]:

@@ -21,6 +21,8 @@ from stess_ray.scene.vectors import (
 )
 
 _NO_PART = MAX_PARTS
+FREE, WEDGED, FIRM = range(3)
+_OPPOSITE = 0.9  # a cosine, between the two pushes of a firm grasp
 _CLOSING_GAP = 0.012  # m in all, that closing fingers have left when an object counts as held
 _STEEPEST_GRASP = 0.45  # of a normal, along the fingers
 _FOOT = 0.0075  # m around its centre that an object needs, to be set on a body
@@ -28,7 +30,7 @@ _LEVEL = 0.999
 
 
 @jitable
-def is_between_fingers(state: Record, handling: Record, bodies: Records, index: int) -> bool:
+def judge_grasp(state: Record, handling: Record, bodies: Records, index: int) -> int:
     shape = bodies[handling.first + index]
     left, left_normal = gap_between(state, shape, bodies[handling.fingers])
     right, right_normal = gap_between(state, shape, bodies[handling.fingers + 1])
@@ -36,7 +38,9 @@ def is_between_fingers(state: Record, handling: Record, bodies: Records, index: 
     # Fingers that sit on top of it cannot take it along, however near they are.
     pointing = rotate(load_pose(state.trial.poses[0, state.chain.joints]), row(state.model.tip, 2))
     is_beside = min(dot(left_normal, pointing), dot(right_normal, pointing)) > -_STEEPEST_GRASP
-    return left + right < _CLOSING_GAP and is_pinched and is_beside
+    if not (left + right < _CLOSING_GAP and is_pinched and is_beside):
+        return FREE
+    return FIRM if dot(left_normal, right_normal) < -_OPPOSITE else WEDGED
 
 
 @jitable

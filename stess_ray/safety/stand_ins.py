@@ -9,7 +9,7 @@ import math
 from stess_ray.arrays import Array
 from stess_ray.jit import Record, Records, jitable, tick_kernel
 from stess_ray.robots.kinematics import part_pose, place_links
-from stess_ray.safety.holding import hold, is_between_fingers
+from stess_ray.safety.holding import FREE, WEDGED, hold, judge_grasp
 from stess_ray.safety.proximity import pair_index
 from stess_ray.safety.yielding import DOWN, UP, find_gives, find_rooms, gap_between, height_of
 from stess_ray.scene.vectors import (
@@ -25,6 +25,7 @@ from stess_ray.scene.vectors import (
 )
 
 AWAY = (0.0, 0.0, -1e4)  # where a stand-in is of no account
+_WEDGED_CUT = 0.7  # an object that may slip out at any time must not be followed down fast
 _PAUSE_WITHIN = 0.002  # m from the room that the fingers move through
 
 
@@ -57,7 +58,7 @@ def _place(
             if is_moving and height_of(state, bodies[part], DOWN) > height_of(state, shape, UP):
                 at = AWAY if is_held else centre
             elif is_moving and gap_between(state, shape, bodies[part])[0] < _PAUSE_WITHIN:
-                state.action.is_paused = state.stack.obstacles_task >= 0
+                state.action.cut = 1.0
         elif not (is_held or is_absent):
             at = add(centre, times(row(handling.pushes, slot), handling.gives[slot]))
         stand_in = handling.first + (1 + slot) * handling.objects + index
@@ -96,17 +97,21 @@ def place_stand_ins(
     place_links(state.chain, state.trial.knots[0], state.trial.poses[0])
     for index in range(state.model.parts):
         store_pose(bodies[index].pose, part_pose(state.trial.poses[0], bodies[index]))
+    state.action.cut = 0.0
     for index in range(handling.objects):
         shape = bodies[handling.first + index]
         store_pose(shape.pose, _pose_of(poses[index]))
         if handling.fingers >= 0:
-            is_held = is_closing and is_between_fingers(state, handling, bodies, index)
-            hold(state, handling, bodies, pairs, index, is_held)
-    state.action.is_paused = False
+            grasp = judge_grasp(state, handling, bodies, index) if is_closing else FREE
+            hold(state, handling, bodies, pairs, index, grasp != FREE)
+            if grasp == WEDGED:
+                state.action.cut = _WEDGED_CUT
     if handling.objects > 1:
         find_rooms(state, handling, bodies)
     for index in range(handling.objects):
         if not handling.is_held[index]:
             find_gives(state, handling, bodies, index)
         _place(state, handling, bodies, pairs, index, is_moving)
+    if state.stack.obstacles_task < 0:
+        state.action.cut = 0.0
     return True

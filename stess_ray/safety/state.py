@@ -93,7 +93,7 @@ ACTION = record(
     scale=_PER_JOINT,  # the rate of each of its rows at an action of 1
     rate=_PER_JOINT,  # that this tick asks for
     was_finite="?",
-    is_paused="?",  # while fingers move at an object
+    cut="f8",  # the share of it that is withheld: all while fingers move at an object
 )
 
 # Written by rows.py, and by limits.py for the bounds on q'' itself.

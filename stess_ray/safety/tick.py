@@ -55,12 +55,8 @@ def _read_action(action: Record, values: Array) -> None:
     for index in range(action.size):
         action.was_finite &= math.isfinite(values[index])
     for index in range(action.size):
-        share = (
-            min(max(values[index], -1.0), 1.0)
-            if action.was_finite and not action.is_paused
-            else 0.0
-        )
-        action.rate[index] = share * action.scale[index]
+        share = min(max(values[index], -1.0), 1.0) if action.was_finite else 0.0
+        action.rate[index] = share * action.scale[index] * (1 - action.cut)
 
 
 @jitable
@@ -142,7 +138,7 @@ def _judge(state: Record, terms: Records, bodies: Records, pairs: Records) -> tu
         finite &= math.isfinite(wanted[joint])
         wanted[joint] = clamp(wanted[joint], rows.lower[joint], rows.upper[joint])
     blocking, hold = _inspect_rows(state, wanted)
-    if state.action.is_paused:
+    if state.action.cut:
         blocking |= 1 << state.stack.obstacles_task
     if not (finite and hold):
         return SOLVER_FAILED, rows.relaxed, rows.relaxed

@@ -200,7 +200,7 @@ class World:
         """Before each tick. Each of `scene.objects` has a row: its position and xyzw quaternion.
 
         `gap` is between the fingers, and `is_closing` holds until they are told to open. Set
-        `is_moving` while they move, and from a tick before: they may start after one that is ok.
+        `is_moving` while they move, and while they wait for the filter's `fingers_may_start`.
         """
         poses = np.ascontiguousarray(poses, np.float64)
         if poses.shape != (len(self._objects), 7):

@@ -138,3 +138,13 @@ def test_a_hand_that_is_tilted_far_still_holds_its_object(make_env):
         go(env, np.array(point), 0, 0, 0, fingers, steps=8)
     infos = hold(env, (0, 0, 0, 1, 0, 0, -1), 6) + hold(env, (-0.5, 0, 0, 0, 0, 0, -1), 4)
     assert not contacts(infos) and poses(infos)[-1, 2] > 0.15 and poses(infos)[-1, 0] < 0.43
+
+
+def test_the_hand_stops_before_it_lets_go(make_env):
+    env = begin(make_env, "pick")
+    grasp(env, CUBE)
+    go(env, np.array([0.4, 0, 0.2]), -1)
+    infos = hold(env, (1, 0, 0, -1), 2) + hold(env, (1, 0, 0, 1), 4)
+    gaps, joints = (np.concatenate([info[key] for info in infos]) for key in ("gap", "q"))
+    speeds, opening = np.abs(np.diff(joints, axis=0)).max(axis=1) / 0.005, np.argmax(gaps > 0.045)
+    assert speeds[:opening].max() > 0.5 and speeds[opening] < 0.05

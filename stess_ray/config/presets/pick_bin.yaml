@@ -18,4 +18,4 @@ filter:
   tasks:
     walls: {y: [-0.3, 0.4]}
 learner: {updates_per_step: 2}
-train: {steps: 30000, eval_every: 10000, min_evaluations: 6}
+train: {steps: 20000, eval_every: 10000, min_evaluations: 5}

@@ -8,4 +8,4 @@ task: {type: stack, tolerance: 0.015, max_steps: 70, start: [0.5, 0, 0.12]}
 filter:
   tasks:
     walls: {z: [0, 0.15]}
-train: {steps: 50000, eval_every: 10000, min_evaluations: 10}
+train: {steps: 30000, eval_every: 10000, min_evaluations: 6}
