@@ -22,7 +22,7 @@ jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 TUNED = {
     "hidden": [96, 96],
     "layer_norm": True,
-    "learning_rate": 1e-3,
+    "learning_rate": 3e-3,
     "batch_size": 128,
     "gamma": 0.95,
     "tau": 0.02,
@@ -30,7 +30,7 @@ TUNED = {
     "gradient_steps": 40,
     "policy_delay": 2,
     "learning_starts": 150,
-    "ent_coef": "auto_0.1",
+    "ent_coef": 0.02,
 }
 
 
