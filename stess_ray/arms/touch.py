@@ -20,6 +20,7 @@ _WINDOW = round(FORCE_WINDOW / CONTROL_DT)
 _GRIPPING = 1.0  # N from each finger
 _CARRIED_AFTER = 20  # ticks; until then the fingers are still turning it where it lies
 _UPWARD = 0.9
+_INSIDE = 0.005  # m from the edges, which rules out the top of a thin wall
 
 type Party = tuple[int, int]
 """A body and its link."""
@@ -102,7 +103,7 @@ class TouchAudit:
             return False
         x, y, _ = bullet.getBasePositionAndOrientation(body, self._client)[0]
         low, high = bullet.getAABB(_parties(point, body)[1][0], -1, self._client)
-        return low[0] < x < high[0] and low[1] < y < high[1]
+        return min(x - low[0], high[0] - x, y - low[1], high[1] - y) > _INSIDE
 
 
 def _parties(point: Any, first: int) -> tuple[Party, Party]:

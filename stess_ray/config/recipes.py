@@ -17,15 +17,12 @@ def with_recipe(data: Settings, may_run_files: bool) -> Settings:
     recipes = parse_yaml(_RECIPES.read_text(), _RECIPES.name).data
     recipe = recipes["thesis" if data.get("recipe") == "thesis" else "default"]
     settings: Settings = {}
-    kinds, given = (
-        ["all", *_kinds(data, may_run_files), str(data.get("gymnasium"))],
-        Document("", data),
-    )
+    kinds = "all", *_kinds(data, may_run_files), str(data.get("gymnasium"))
     for entry in kinds:
         settings = merge(settings, recipe.get(entry, {}))
-    chosen = given.value("learner.algorithm") if given.sets("learner.algorithm") else None
+    given, key = Document("", data), "learner.algorithm"
+    algorithm = given.value(key) if given.sets(key) else settings["learner"]["algorithm"]
     for entry in kinds:
-        algorithm = chosen or settings["learner"]["algorithm"]
         settings = merge(settings, recipe.get(f"{entry} with {algorithm}", {}))
     task = data["task"] if isinstance(data.get("task"), dict) else {}
     needed = {

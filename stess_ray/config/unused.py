@@ -69,6 +69,8 @@ def _of_objects(config: Config) -> Iterator[tuple[str, str, str]]:
         yield "layout", "gymnasium", "without gymnasium, as a task's class has its own layout"
     if kind == "reach" and not config.layout:
         yield "learner.symmetry", "task.type", "without a layout, which reaching has none of"
+    if config.task.control == "joints" and config.exploration.approach:
+        yield "exploration.approach", "task.control", "with control: joints"
     if all(one.position for one in config.scene.objects):
         for key in ("object_low", "object_high"):
             yield f"task.{key}", "scene.objects", "without an object that has no position"

@@ -154,10 +154,8 @@ def verify(
     with closing(kind(config, trace=True, open_arm=open_arm)) as env:
         env.safety.prepare(env.arm.q, env.arm.dq)  # loads the compiled code
         _time_filter(env, result)
-        episode, longest = (
-            only_episode or 0,
-            _AMONG_OBJECTS if config.scene.objects else EPISODE_STEPS,
-        )
+        episode = only_episode or 0
+        longest = _AMONG_OBJECTS if config.scene.objects else EPISODE_STEPS
         while result.steps < steps:
             _run_episode(env, episode, min(longest, steps - result.steps), result, after_step)
             if only_episode is not None:
@@ -202,10 +200,8 @@ def _run_episode(
     parts = {part.name for part in result.model.parts}
     positions, frozen = [_reset(env, episode, rng)["q"]], 0
     commanded, has_touched = [np.nan * positions[0]], False
-    policy, moving = (
-        (CrushingPolicy if env.config.handles else HostilePolicy)(env, rng),
-        slice(len(env.safety.action_scale)),
-    )
+    policy = (CrushingPolicy if env.config.handles else HostilePolicy)(env, rng)
+    moving = slice(len(env.safety.action_scale))
     for step, action in enumerate(islice(policy.actions(), steps)):
         result.commands.clear()
         info = env.step(action)[-1]
