@@ -84,6 +84,7 @@ class SafetyFilter:
         self._idle_action = np.zeros(self.action_size)
         state["following"]["tolerance"] = config.filter.tolerance
         state["observer"]["most_lag"] = math.ceil(round(config.filter.delay / CONTROL_DT, 6))
+        state["action"]["most_sink"] = math.inf
         state["action"]["size"] = len(self.action_scale)
         state["action"]["scale"][: len(self.action_scale)] = self.action_scale
         self._make_views()

@@ -2,6 +2,7 @@
 
 import math
 
+from stess_ray.clock import CONTROL_DT
 from stess_ray.jit import Record, Records, jitable
 from stess_ray.safety.proximity import HELD_MARGINS, pair_index
 from stess_ray.safety.state import MAX_PARTS
@@ -14,15 +15,20 @@ from stess_ray.scene.vectors import (
     add,
     dot,
     load_pose,
+    norm,
     relative,
     rotate,
     row,
     store_pose,
+    sub,
 )
 
 _NO_PART = MAX_PARTS
 FREE, WEDGED, FIRM = range(3)
 _OPPOSITE = 0.9  # a cosine, between the two pushes of a firm grasp
+_LAST_SINK, _LAST_DROP, _SINK_RATE = 0.05, 0.03, 2.5  # m/s over the last m, and 1/s above that
+_SINK_RANGE, _BELOW = 0.4, 0.95  # m, and a normal's z
+_SLIPPING = 0.08  # m/s
 _CLOSING_GAP = 0.012  # m in all, that closing fingers have left when an object counts as held
 _STEEPEST_GRASP = 0.45  # of a normal, along the fingers
 _FOOT = 0.0075  # m around its centre that an object needs, to be set on a body
@@ -77,3 +83,25 @@ def hold(
             can_be_set_on = is_near and _is_over(state, bodies[other], pose[3])
             margin = handling.margin if can_be_set_on else HELD_MARGINS * state.stack.margin
             pairs[pair_index(state, other, slot)].margin = margin
+
+
+@jitable
+def sinking_speed(state: Record, handling: Record, bodies: Records, index: int) -> float:
+    """So slow that the hand can stop above the held object, should that slip out and land."""
+    shape, drop = bodies[handling.first + index], math.inf
+    for other in range(handling.first, len(bodies)):
+        is_object = other < handling.first + handling.objects and other != handling.first + index
+        is_solid = is_object or other >= state.model.first_obstacle
+        if is_solid and box_gap(bodies[other], row(shape.pose, 3), ZERO) < _SINK_RANGE:
+            gap, normal = gap_between(state, bodies[other], shape)
+            if normal[2] > _BELOW:
+                drop = min(drop, gap)
+    return _LAST_SINK + _SINK_RATE * max(drop - _LAST_DROP, 0.0)
+
+
+@jitable
+def is_slipping(handling: Record, bodies: Records, index: int) -> bool:
+    """Whether an object that was held has left its place in the hand since the last tick."""
+    part, shape = bodies[handling.first_held + index], bodies[handling.first + index]
+    moved = norm(sub(row(shape.pose, 3), row(part.pose, 3)))
+    return handling.is_held[index] > 0 and moved > _SLIPPING * CONTROL_DT

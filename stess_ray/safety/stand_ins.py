@@ -9,7 +9,7 @@ import math
 from stess_ray.arrays import Array
 from stess_ray.jit import Record, Records, jitable, tick_kernel
 from stess_ray.robots.kinematics import part_pose, place_links
-from stess_ray.safety.holding import FREE, WEDGED, hold, judge_grasp
+from stess_ray.safety.holding import FREE, WEDGED, hold, is_slipping, judge_grasp, sinking_speed
 from stess_ray.safety.proximity import pair_index
 from stess_ray.safety.yielding import DOWN, UP, find_gives, find_rooms, gap_between, height_of
 from stess_ray.scene.vectors import (
@@ -97,15 +97,19 @@ def place_stand_ins(
     place_links(state.chain, state.trial.knots[0], state.trial.poses[0])
     for index in range(state.model.parts):
         store_pose(bodies[index].pose, part_pose(state.trial.poses[0], bodies[index]))
-    state.action.cut = 0.0
+    state.action.cut, state.action.most_sink = 0.0, math.inf
     for index in range(handling.objects):
         shape = bodies[handling.first + index]
         store_pose(shape.pose, _pose_of(poses[index]))
         if handling.fingers >= 0:
             grasp = judge_grasp(state, handling, bodies, index) if is_closing else FREE
+            if is_slipping(handling, bodies, index):
+                state.action.cut = 1.0
             hold(state, handling, bodies, pairs, index, grasp != FREE)
+            if grasp != FREE:
+                state.action.most_sink = sinking_speed(state, handling, bodies, index)
             if grasp == WEDGED:
-                state.action.cut = _WEDGED_CUT
+                state.action.cut = max(state.action.cut, _WEDGED_CUT)
     if handling.objects > 1:
         find_rooms(state, handling, bodies)
     for index in range(handling.objects):
@@ -113,5 +117,5 @@ def place_stand_ins(
             find_gives(state, handling, bodies, index)
         _place(state, handling, bodies, pairs, index, is_moving)
     if state.stack.obstacles_task < 0:
-        state.action.cut = 0.0
+        state.action.cut, state.action.most_sink = 0.0, math.inf
     return True

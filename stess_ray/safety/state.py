@@ -93,6 +93,7 @@ ACTION = record(
     scale=_PER_JOINT,  # the rate of each of its rows at an action of 1
     rate=_PER_JOINT,  # that this tick asks for
     was_finite="?",
+    most_sink="f8",  # m/s of the tip, with an object in the fingers
     cut="f8",  # the share of it that is withheld: all while fingers move at an object
 )
 

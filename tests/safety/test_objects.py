@@ -6,6 +6,7 @@ from handling import contacts, force, go, grasp, hide_objects, hold, poses
 from scipy.spatial.transform import Rotation
 
 from stess_ray import SafetyFilter, load_config
+from stess_ray.arms.engine import bullet
 from stess_ray.config.simulation import IMPERFECT
 from stess_ray.experiments.verify import verify
 
@@ -70,7 +71,7 @@ def test_a_held_object_keeps_off_a_wall_and_can_be_set_down(make_env):
     grasp(env, CUBE)
     infos = hold(env, (1, 0, 0, -1), 8)
     assert not contacts(infos) and 0.63 < corners(infos)[..., 0].max() < 0.647
-    infos = hold(env, (-1, 0, 1, -1), 3) + hold(env, (0, 0, -1, -1), 12)
+    infos = hold(env, (-1, 0, 1, -1), 3) + hold(env, (0, 0, -1, -1), 16)
     assert not contacts(infos) and force(infos) < 5
     assert poses(infos)[:, 2].max() > 0.1 and 0 < corners(infos)[-1, :, 2].min() < 0.0015
 
@@ -148,3 +149,16 @@ def test_the_hand_stops_before_it_lets_go(make_env):
     gaps, joints = (np.concatenate([info[key] for info in infos]) for key in ("gap", "q"))
     speeds, opening = np.abs(np.diff(joints, axis=0)).max(axis=1) / 0.005, np.argmax(gaps > 0.045)
     assert speeds[:opening].max() > 0.5 and speeds[opening] < 0.05
+
+
+@pytest.mark.parametrize("steps", range(4, 12))
+def test_a_hand_that_is_coming_down_stops_above_an_object_that_slips_out(make_env, steps):
+    env = begin(make_env, "pick")
+    grasp(env, CUBE)
+    go(env, np.array([0.5, -0.2, 0.18]), -1)
+    infos = hold(env, (0, 0.3, -1, -1), steps)
+    (cube,) = env.arm._loose
+    for friction, count in ((0.01, 1), (0.5, 3)):  # it slips for a moment
+        bullet.changeDynamics(cube, -1, lateralFriction=friction, physicsClientId=env.arm.client)
+        infos += hold(env, (0, 0.3, -1, -1), count)
+    assert not contacts(infos) and poses(infos)[-1, 2] < 0.03

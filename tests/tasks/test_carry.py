@@ -56,7 +56,7 @@ def test_a_stack_counts_only_once_it_is_let_go(make_env):
     env.reset(seed=0, options={"objects": {"cube": cube, "base": (0.6, 0, 0.02)}})
     infos = grasp(env, cube)
     for point in ((0.5, 0, 0.08), (0.6, 0, 0.08), (0.6, 0, 0.05)):
-        infos += go(env, np.array(point), -1, steps=7)
+        infos += go(env, np.array(point), -1, steps=9)
     assert poses(infos)[-1, :3] == pytest.approx([0.6, 0, 0.061], abs=0.004)
     assert not any(info["is_success"] for info in infos)
     infos += hold(env, (0, 0, 0, 1), 5)
