@@ -44,6 +44,7 @@ def test_the_watcher_sees_an_attempt_to_leave_the_namespace():
     assert watch("sh", "-c", script, sys.executable)[0]["outbound"] > 0
 
 
+@pytest.mark.cluster
 def test_one_process_trains_on_ray_twice_with_hindsight_and_a_budget_of_steps(tmp_path):
     program = """if True:
         import sys, stess_ray
