@@ -4,7 +4,7 @@ import numpy as np
 
 from stess_ray.arrays import Array
 from stess_ray.config import Config
-from stess_ray.envs.spaces import Laid
+from stess_ray.config.layout import Laid
 
 _LAG = 1.3  # steps over which the rest of the way is spread
 _HOVER = 0.05  # m above the object, until open fingers are over it

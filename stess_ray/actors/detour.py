@@ -6,7 +6,7 @@ A policy that only heads for the real goal can press an object against a wall fo
 import numpy as np
 
 from stess_ray.arrays import Array
-from stess_ray.envs.spaces import Laid
+from stess_ray.config.layout import Laid
 
 _FARTHEST = 0.2  # m along each axis
 _REACHED = 0.05  # m

@@ -1,6 +1,6 @@
 """Where an observation holds things in space, which lets a learner use a task's symmetry."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from stess_ray.config.fields import Section, Whole
 
@@ -22,3 +22,11 @@ class Layout(Section):
     """Single angles, of things that look the same after a quarter turn."""
     ignored: tuple[Whole, ...] = ()
     """Single values that the learner is not shown."""
+
+
+class Laid(NamedTuple):
+    """A layout, with where its observations hold what is achieved and the goal."""
+
+    layout: Layout
+    achieved: slice
+    goal: slice

@@ -1,29 +1,20 @@
 """Describes an environment to the learner and to exploration."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import gymnasium
 
 from stess_ray.config import Config, ConfigError
-from stess_ray.config.layout import Layout
+from stess_ray.config.layout import Laid
 from stess_ray.envs.outside import outside_scaling
 from stess_ray.exchange import Spaces
 from stess_ray.tasks.goal_envs import goal_slices, has_goals
 from stess_ray.tasks.viewing import make_view
 
 
-class Laid(NamedTuple):
-    """A layout, with where its observations hold what is achieved and the goal."""
-
-    layout: Layout
-    achieved: slice
-    goal: slice
-
-
 def find_layout(config: Config, env: gymnasium.Env[Any, Any]) -> Laid | None:
     if not config.gymnasium:
-        task = env.get_wrapper_attr("task")
-        return task.layout and Laid(task.layout, task.achieved, task.goal)
+        return env.get_wrapper_attr("traits").laid
     if not config.layout:
         return None
     if not has_goals(env.unwrapped.observation_space):
@@ -37,7 +28,8 @@ def describe(config: Config, env: gymnasium.Env[Any, Any]) -> Spaces:
         assert env.spec and env.spec.max_episode_steps
         scaling, max_steps, reward_unit = outside_scaling(env), env.spec.max_episode_steps, 1.0
     else:
-        (scaling, reward_unit, _), max_steps = env.get_wrapper_attr("traits"), config.task.max_steps
+        traits = env.get_wrapper_attr("traits")
+        scaling, max_steps, reward_unit = traits.scaling, config.task.max_steps, traits.reward_unit
     view = None
     if laid := find_layout(config, env):
         layout, achieved, goal = laid

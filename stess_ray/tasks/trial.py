@@ -6,6 +6,7 @@ import numpy as np
 
 from stess_ray.arrays import Array
 from stess_ray.config import Config, ConfigError
+from stess_ray.config.layout import Laid
 from stess_ray.config.user_code import blaming
 from stess_ray.robots.state import ArmState
 from stess_ray.tasks.inputs import Scaling, from_samples, reward_unit
@@ -23,6 +24,7 @@ class Traits(NamedTuple):
     reward_unit: float
     targets: list[Array]
     """Examples, from a task that does not keep them to its region."""
+    laid: Laid | None
 
 
 class _Trial(NamedTuple):
@@ -73,7 +75,7 @@ def try_out(task: Task, config: Config, action_size: int) -> Traits:
             start = imagined_start(task, rng)
             task.workspace.check_fixed_goal()
             task.reset(start, rng)
-            return Traits(scaling, 1.0, [])
+            return Traits(scaling, 1.0, [], _laid(task))
         rows, trials, targets = list[Array](), list[_Trial](), []
         for _ in range(_EPISODES):
             start = imagined_start(task, rng)
@@ -98,9 +100,14 @@ def try_out(task: Task, config: Config, action_size: int) -> Traits:
         if task.layout and not task.goal:
             raise ConfigError("task.type: a layout needs `achieved` and `goal` too")
         scaling = task.scaling() or from_samples(np.array(rows), task.achieved, task.goal)
-    return Traits(
-        scaling, reward_unit(together.reward, together.success, config.learner.gamma), targets
-    )
+    unit = reward_unit(together.reward, together.success, config.learner.gamma)
+    return Traits(scaling, unit, targets, _laid(task))
+
+
+def _laid(task: Task) -> Laid | None:
+    if task.layout and task.achieved and task.goal:
+        return Laid(task.layout, task.achieved, task.goal)
+    return None
 
 
 def _random_state(task: Task, start: ArmState, rng: np.random.Generator) -> ArmState:
