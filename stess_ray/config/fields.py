@@ -79,3 +79,6 @@ Direction = Annotated[Point, AfterValidator(_unit_vector)]
 Quaternion = Annotated[tuple[Number, ...], exactly(4), AfterValidator(_unit_quaternion)]
 Joints = tuple[Number, ...]
 """One number for each joint. Loading checks their count against the arm."""
+
+NONE_IS_EMPTY = BeforeValidator(lambda items: items or ())
+"""For a list, as YAML reads a key with nothing after it as None."""

@@ -5,7 +5,15 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from stess_ray.config.catalog import catalog
-from stess_ray.config.fields import Joints, NonNegative, Number, Point, Positive, Section
+from stess_ray.config.fields import (
+    NONE_IS_EMPTY,
+    Joints,
+    NonNegative,
+    Number,
+    Point,
+    Positive,
+    Section,
+)
 from stess_ray.config.shapes import Box, Capsule, Cylinder, Sphere
 
 PerJoint = Annotated[
@@ -68,7 +76,7 @@ class Robot(Section):
     max_speed: Positive | None = None
     """Of `tip.link`, as is `max_spin`."""
     max_spin: Positive | None = None
-    attached: tuple[Attachment, ...] = ()
+    attached: Annotated[tuple[Attachment, ...], NONE_IS_EMPTY] = ()
 
     @property
     def has_gripper(self) -> bool:
@@ -91,11 +99,6 @@ class Robot(Section):
         if name not in (None, *names):
             raise ValueError(f"should be {' or '.join(map(repr, names))}")
         return None if name == "none" else name
-
-    @field_validator("attached", mode="before")
-    @classmethod
-    def _none_is_empty(cls, attached: Any) -> Any:
-        return attached or ()
 
     @model_validator(mode="after")
     def _one_arm(self) -> Self:

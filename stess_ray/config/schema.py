@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Protocol, Self
 from pydantic import Field, field_validator, model_validator
 
 from stess_ray.config.fields import (
+    NONE_IS_EMPTY,
     Coordinate,
     Count,
     NonNegative,
@@ -45,7 +46,7 @@ class Scene(Section):
     file: str | None = None
     offset: Point = (0.0, 0.0, 0.0)
     obstacles: tuple[Obstacle, ...] = ()
-    objects: Annotated[tuple[SceneObject, ...], Field(max_length=MAX_OBJECTS)] = ()
+    objects: Annotated[tuple[SceneObject, ...], Field(max_length=MAX_OBJECTS), NONE_IS_EMPTY] = ()
     imported: Imported | None = Field(default=None, exclude_if=lambda record: record is None)
 
     @field_validator("obstacles", mode="before")
@@ -54,11 +55,6 @@ class Scene(Section):
         if isinstance(obstacles, list | tuple) and len(obstacles) > MAX_OBSTACLES:
             raise ValueError(f"{len(obstacles):,} obstacles exceed the limit of {MAX_OBSTACLES:,}")
         return () if obstacles in (None, "") else obstacles
-
-    @field_validator("objects", mode="before")
-    @classmethod
-    def _none_is_empty(cls, objects: Any) -> Any:
-        return objects or ()
 
     @model_validator(mode="after")
     def _sound_objects(self) -> Self:

@@ -162,6 +162,8 @@ class ArmEnv(gymnasium.Env[Any, Array]):
     def attach(self, attachment: Attachment | Mapping[str, Any]) -> str:
         """Fix a shape to a link. Returns its name. Raises if the arm could not keep it clear."""
         name = self.safety.attach(attachment)
+        if self._handling and self._steps >= 0:
+            self._handling.before_tick(self.arm.q)
         if trouble := trouble_while_braking(self.safety.world, name, self.arm.q):
             self.safety.detach(name)
             raise ValueError(f"{name!r} would {trouble} here, or before the arm could stop")

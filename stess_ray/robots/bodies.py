@@ -7,6 +7,7 @@ import numpy as np
 
 from stess_ray.arrays import Array
 from stess_ray.cache import remembered
+from stess_ray.config import ConfigError
 from stess_ray.convex import thin
 from stess_ray.poses import as_rows, pose_at
 from stess_ray.robots.model import Part
@@ -54,6 +55,8 @@ def pack_solid(grown: Grown, link: int, points: Array, first_point: int) -> Arra
         body, centre = np.zeros(1, BODY), (solid.min(axis=0) + solid.max(axis=0)) / 2
         pose, bound = pose_at(centre), np.linalg.norm(solid - centre, axis=1).max()
         body["core"], body["last_point"] = HULL, first_point + len(solid)
+        if first_point + len(solid) > len(points):
+            raise ConfigError(f"robot: its shapes have over {len(points):,} corners; merge some")
         points[first_point : first_point + len(solid)] = solid - centre
     body["first_point"], body["link"], body["local"] = first_point, link, as_rows(pose)
     body["radius"] += grown.by

@@ -20,7 +20,7 @@ from stess_ray.robots import RobotModel
 from stess_ray.safety import terms, tick
 from stess_ray.safety.conflicts import relax
 from stess_ray.safety.stack import install_stack, mark_keep_outs
-from stess_ray.safety.state import SPEED, SPIN
+from stess_ray.safety.state import PAUSED, SPEED, SPIN
 from stess_ray.safety.world import World
 
 _VIEWS = ("_rows", "_ddq", "_x", "_multipliers", "_problem", "_describe")  # a copy makes its own
@@ -154,7 +154,7 @@ class SafetyFilter:
     @property
     def fingers_may_start(self) -> bool:
         """After a step in which they counted as moving. At an object, the hand stops first."""
-        plan, is_paused = self.world.state["plan"], self.world.state["action"]["cut"] == 1
+        plan, is_paused = self.world.state["plan"], self.world.state["action"]["cut"] == PAUSED
         is_clear = not (plan["braking"]["tick"] or is_paused)
         return is_clear or bool(np.abs(plan["dq"]).max() < _STANDING)
 

@@ -12,20 +12,18 @@ from stess_ray.robots.dynamics import install_masses
 from stess_ray.robots.inertia import GRAVITY, gyration_radius
 from stess_ray.robots.kinematics import install_chain
 from stess_ray.robots.pairs import self_collision_pairs
-from stess_ray.robots.solids import Primitive, enclosing_points
+from stess_ray.robots.solids import enclosing_points
 from stess_ray.safety.state import MAX_PARTS
 from stess_ray.scene.bodies import BODY
-from stess_ray.scene.distance import MAX_HULL_POINTS
 
 
 def install_robot(state: Record, robot: RobotModel) -> tuple[Array, list[str]]:
     """Returns a body for each part, and their names."""
     solids = [enclosing_solid(part) for part in robot.parts]
-    corners = sum(len(g.solid) for g in solids if not isinstance(g.solid, Primitive))
-    if len(solids) > MAX_PARTS or corners > MAX_HULL_POINTS:
+    if len(solids) > MAX_PARTS:
         raise ConfigError(
-            f"robot: the arm has {len(solids)} collision shapes with {corners:,} corners, and the "
-            f"limits are {MAX_PARTS} and {MAX_HULL_POINTS:,}; merge some"
+            f"robot: the arm has {len(solids)} collision shapes, and the limit is {MAX_PARTS}; "
+            "merge some"
         )
     model, joints = state["model"], slice(robot.joints)
     install_chain(state["chain"], robot)

@@ -5,8 +5,9 @@ from stess_ray.jit import Records, kernel
 from stess_ray.robots.dynamics import joint_torques
 from stess_ray.robots.kinematics import point_motion, update_links
 from stess_ray.safety.proximity import list_near_pairs, place_parts, pose_between, set_reach
+from stess_ray.safety.yielding import RANGE, gap_between
 from stess_ray.scene.distance import separation_or_depth
-from stess_ray.scene.vectors import compose, load_pose, rotate, row, store_pose, store_row, vector
+from stess_ray.scene.vectors import compose, load_pose, row, store_pose, store_row
 
 
 @kernel
@@ -51,17 +52,17 @@ def near_pairs(states: Records, bodies: Records, pairs: Records, horizon: float)
 
 @kernel
 def room_around(states: Records, bodies: Records, shapes: Records) -> tuple[float, float]:
-    """A shape's gap to the nearest level top below it, and to all other bodies, up to a metre.
+    """A shape's gap to the nearest level top below it, and to all other bodies, up to `RANGE`.
 
     The arm is in the pose that `tip_motion` last saw.
     """
-    state, shape, below, other = states[0], shapes[0], 1.0, 1.0
+    state, shape, below, other = states[0], shapes[0], RANGE, RANGE
     place_parts(state, bodies)
     for index in range(len(bodies)):
         body = bodies[index]
         if not (body.ignores_obstacles or state.model.parts <= index < state.model.first_obstacle):
-            gap = separation_or_depth(state.search, body, shape, pose_between(body, shape), 1.0)
-            if gap < 1 and rotate(load_pose(body.pose), vector(state.search.axis))[2] > 0.9999:
+            gap, normal = gap_between(state, body, shape)
+            if gap < RANGE and normal[2] > 0.9999:
                 below = min(below, gap)
             else:
                 other = min(other, gap)

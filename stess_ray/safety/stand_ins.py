@@ -11,6 +11,7 @@ from stess_ray.jit import Record, Records, jitable, tick_kernel
 from stess_ray.robots.kinematics import part_pose, place_links
 from stess_ray.safety.holding import FREE, WEDGED, hold, is_slipping, judge_grasp, sinking_speed
 from stess_ray.safety.proximity import pair_index
+from stess_ray.safety.state import PAUSED
 from stess_ray.safety.yielding import DOWN, UP, find_gives, find_rooms, gap_between, height_of
 from stess_ray.scene.vectors import (
     Pose,
@@ -58,7 +59,7 @@ def _place(
             if is_moving and height_of(state, bodies[part], DOWN) > height_of(state, shape, UP):
                 at = AWAY if is_held else centre
             elif is_moving and gap_between(state, shape, bodies[part])[0] < _PAUSE_WITHIN:
-                state.action.cut = 1.0
+                state.action.cut = PAUSED
         elif not (is_held or is_absent):
             at = add(centre, times(row(handling.pushes, slot), handling.gives[slot]))
         stand_in = handling.first + (1 + slot) * handling.objects + index
@@ -82,9 +83,10 @@ def place_stand_ins(
 ) -> bool:
     """The arm is taken to be on its plan, or at `q` without one. False if a value is not finite."""
     state, handling, total = states[0], handlings[0], gap
-    for index in range(handling.objects):
-        pose = _pose_of(poses[index])
-        total += norm(pose[0]) + norm(pose[1]) + norm(pose[3])
+    for values in poses:
+        for value in values:
+            total += value
+        total += 1 / (norm(vector(values[3:])) + abs(values[6]))  # a quaternion of zeros
     if not math.isfinite(total):
         return False
     if handling.fingers >= 0:
@@ -104,7 +106,7 @@ def place_stand_ins(
         if handling.fingers >= 0:
             grasp = judge_grasp(state, handling, bodies, index) if is_closing else FREE
             if is_slipping(handling, bodies, index):
-                state.action.cut = 1.0
+                state.action.cut = PAUSED
             hold(state, handling, bodies, pairs, index, grasp != FREE)
             if grasp != FREE:
                 state.action.most_sink = sinking_speed(state, handling, bodies, index)

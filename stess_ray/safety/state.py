@@ -94,8 +94,10 @@ ACTION = record(
     rate=_PER_JOINT,  # that this tick asks for
     was_finite="?",
     most_sink="f8",  # m/s of the tip, with an object in the fingers
-    cut="f8",  # the share of it that is withheld: all while fingers move at an object
+    cut="f8",  # the share of the action that is withheld, for an object's sake
+    is_limited="?",  # by either of those two
 )
+PAUSED = 1.0  # the cut while fingers move at an object, or one slips
 
 # Written by rows.py, and by limits.py for the bounds on q'' itself.
 ROWS = record(

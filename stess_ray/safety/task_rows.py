@@ -97,7 +97,8 @@ def _tip_action(state: Record, term: Record) -> None:
     spin = times(row(state.links.spin, term.link), terms.SPIN_LEVER)
     spin_rate = times(row(state.links.spin_rate, term.link), terms.SPIN_LEVER)
     action, rates, drifts, squared = state.action, velocity + spin, drift + spin_rate, 0.0
-    action.rate[2] = max(action.rate[2], -action.most_sink)
+    if action.rate[2] < -action.most_sink:
+        action.rate[2], action.is_limited = -action.most_sink, True
     for index in range(action.size):
         squared += (action.rate[index] - rates[index]) ** 2
     error = math.sqrt(squared)

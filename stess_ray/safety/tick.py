@@ -57,6 +57,7 @@ def _read_action(action: Record, values: Array) -> None:
     for index in range(action.size):
         share = min(max(values[index], -1.0), 1.0) if action.was_finite else 0.0
         action.rate[index] = share * action.scale[index] * (1 - action.cut)
+    action.is_limited = action.cut > 0
 
 
 @jitable
@@ -138,7 +139,7 @@ def _judge(state: Record, terms: Records, bodies: Records, pairs: Records) -> tu
         finite &= math.isfinite(wanted[joint])
         wanted[joint] = clamp(wanted[joint], rows.lower[joint], rows.upper[joint])
     blocking, hold = _inspect_rows(state, wanted)
-    if state.action.cut:
+    if state.action.is_limited and state.stack.obstacles_task >= 0:
         blocking |= 1 << state.stack.obstacles_task
     if not (finite and hold):
         return SOLVER_FAILED, rows.relaxed, rows.relaxed

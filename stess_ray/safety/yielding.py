@@ -23,7 +23,7 @@ from stess_ray.scene.vectors import (
 
 UP, DOWN = (0.0, 0.0, 1.0), (0.0, 0.0, -1.0)
 _MOST_GIVE = 1.0  # m
-_RANGE = 0.5  # m up to which a body can be in an object's way
+RANGE = 0.5  # m up to which a body can be in an object's way
 _SWING = 2.0  # a corner of an object that turns moves this much faster than what pushes it
 _RESERVE = 0.004  # m of its room that is never counted on
 _BESIDE = 0.005  # m below an object's top that a part must reach
@@ -38,7 +38,7 @@ _ALONG_WALL = 0.015  # m that an object may always yield along a body
 @jitable
 def gap_between(state: Record, body: Record, other: Record) -> tuple[float, Vector]:
     """With the normal that points from `body` to `other`, in the world."""
-    gap = separation_or_depth(state.search, body, other, pose_between(body, other), _RANGE)
+    gap = separation_or_depth(state.search, body, other, pose_between(body, other), RANGE)
     return gap, rotate(load_pose(body.pose), vector(state.search.axis))
 
 
@@ -60,11 +60,11 @@ def _is_fixed(state: Record, bodies: Records, index: int) -> bool:
 @jitable
 def _wall_gap(state: Record, body: Record, shape: Record) -> tuple[float, Vector]:
     """Infinite for a body that is far, above or below."""
-    if box_gap(body, row(shape.pose, 3), ZERO) > _RANGE:
+    if box_gap(body, row(shape.pose, 3), ZERO) > RANGE:
         return math.inf, ZERO
     gap, normal = gap_between(state, body, shape)
     return (
-        max(gap - _RESERVE, 0.0) if gap < _RANGE and abs(normal[2]) < _FLOOR else math.inf
+        max(gap - _RESERVE, 0.0) if gap < RANGE and abs(normal[2]) < _FLOOR else math.inf
     ), normal
 
 

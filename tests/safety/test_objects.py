@@ -162,3 +162,21 @@ def test_a_hand_that_is_coming_down_stops_above_an_object_that_slips_out(make_en
         bullet.changeDynamics(cube, -1, lateralFriction=friction, physicsClientId=env.arm.client)
         infos += hold(env, (0, 0.3, -1, -1), count)
     assert not contacts(infos) and poses(infos)[-1, 2] < 0.03
+
+
+def test_an_attachment_is_refused_inside_an_object(make_env):
+    env = begin(make_env, "push", cube=(0.58, 0, 0.02))
+    go(env, np.array([0.5, 0, 0.02]))
+    ball = {"shape": "sphere", "name": "ball", "link": "tip", "radius": 0.01}
+    with pytest.raises(ValueError, match="'ball' would touch 'cube'"):
+        env.attach(ball | {"position": [0.08, 0, -0.01]})
+    env.attach(ball | {"position": [-0.08, 0, -0.01]})
+    assert not contacts(infos := hold(env, (1, 0, 0), 5)) and poses(infos)[-1, 0] > 0.6
+
+
+def test_a_held_object_that_may_not_sink_so_fast_blocks_the_action(make_env):
+    env = begin(make_env, "pick")
+    grasp(env, CUBE)
+    go(env, np.array([0.5, 0, 0.15]), -1)
+    assert "obstacles" not in hold(env, (0, 0, -0.1, -1), 1)[0]["blocked_by"]
+    assert "obstacles" in hold(env, (0, 0, -1, -1), 1)[0]["blocked_by"]
