@@ -2,14 +2,14 @@
 
     python benchmarks/update.py [cpu|cuda] [--sizes]
 
-With --sizes it compares our own update on the CPU and on CUDA, over network sizes.
+With --sizes it compares both of our learners on the CPU and on CUDA, over network sizes.
 It imports none of Ray, PyBullet, Numba and trimesh.
 """
 
 import copy
 import sys
 import time
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 import torch
@@ -17,10 +17,12 @@ from torch import nn
 
 from stess_ray import load_config
 from stess_ray.exchange import Columns, Spaces
+from stess_ray.learner.ddpg.learner import DdpgLearner
 from stess_ray.learner.naf.learner import NafLearner
 
 ROUNDS, BATCHES, ACTIONS, OBSERVED = 21, 32, 2, 6
 SPACES = Spaces(-np.ones(ACTIONS), np.ones(ACTIONS), np.zeros(OBSERVED), np.eye(OBSERVED), 100)
+LEARNERS = {"naf": NafLearner, "ddpg": DdpgLearner}
 
 
 class TextbookNetwork(nn.Module):
@@ -108,12 +110,13 @@ def beside_textbook(device, batch, ours="default", textbook="thesis"):
 
 
 def print_sizes():
-    for width, batch in ((16, 32), (64, 64), (128, 128), (128, 512), (256, 256), (1024, 1024)):
-        hidden = f"learner.hidden=[{width}, {width}]"
-        both = [settings_for("default", device, batch, hidden) for device in ("cpu", "cuda")]
-        seconds = time_in_turns([NafLearner(one, SPACES, 0) for one in both], batch, rounds=5)
+    sizes = (16, 32), (64, 64), (96, 128), (128, 128), (128, 512), (256, 256), (1024, 1024)
+    for (name, kind), (width, batch) in product(LEARNERS.items(), sizes):
+        more = f"learner.algorithm={name}", f"learner.hidden=[{width}, {width}]"
+        both = [settings_for("default", device, batch, *more) for device in ("cpu", "cuda")]
+        seconds = time_in_turns([kind(one, SPACES, 0) for one in both], batch, rounds=5)
         cpu, cuda = np.median(seconds, axis=0) * 1e6
-        print(f"2 x {width}, batch {batch}: CPU {cpu:.0f} us, CUDA {cuda:.0f} us")
+        print(f"{name}, 2 x {width}, batch {batch}: CPU {cpu:.0f} us, CUDA {cuda:.0f} us")
 
 
 def print_beside_textbook(device):
