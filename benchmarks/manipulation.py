@@ -23,8 +23,8 @@ from stess_ray.experiments.sweep import parse_seeds
 from stess_ray.runs.folder import RunFolder
 
 EPISODES = 200
-FIRST_TEST_SEED = 7_000_000  # training and its evaluations draw theirs from 2**63
-PEER_TEST_PERIOD = 500  # steps, or a tenth of those so far
+FIRST_TEST_SEED = 9_000_000  # training and its evaluations draw theirs from 2**63
+PEER_TEST_PERIOD = 250  # steps, or a tenth of those so far
 
 
 def open_env(config):

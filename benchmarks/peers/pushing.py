@@ -106,7 +106,7 @@ class Pusher:
             def _sample_action(self, *arguments):
                 row = as_row(seen.last)
                 if not env.unwrapped._steps:
-                    approach.begin_episode(row)
+                    approach.begin_episode(row, self._episode_num)
                 if not is_helped or (action := approach.act(row)) is None:
                     return super()._sample_action(*arguments)
                 return (view.seen_action(action, seen.frame)[None],) * 2

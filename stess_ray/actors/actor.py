@@ -96,7 +96,7 @@ class Actor:
         self._observation, info = self.env.reset(seed=int(self._rng.integers(2**63)))
         self._explorer.begin_episode(number)
         if self._approach:
-            self._approach.begin_episode(self._observation)
+            self._approach.begin_episode(self._observation, number)
             self._detour.begin_episode(self._observation)
         self._episode = begin(info)
 

@@ -88,6 +88,8 @@ default:
     exploration: {scale: 0.2, final_scale: 0.2, random_actions: 0.05, approach: 0.6}
   objects among obstacles:
     exploration: {detours: 0.4}
+  push:  # a young policy soon lifts the hand away, and then only wide noise moves the object
+    exploration: {scale: 0.8, decay_episodes: 20}
   stack:
     learner: {updates_per_step: 2}
   objects by joints:  # whose actions have no direction in space

@@ -66,12 +66,26 @@ def test_a_stack_counts_only_once_it_is_let_go(make_env):
 def test_the_approach_brings_the_open_hand_to_the_cube_and_then_ends(make_env):
     env = make_env("pick", "exploration.approach=1")
     approach = Approach(env.config, find_layout(env.config, env), 4, np.random.default_rng(0))
-    approach.begin_episode(observation := env.reset(seed=1)[0])
+    approach.begin_episode(observation := env.reset(seed=1)[0], 0)
     for _ in range(20):
         if (action := approach.act(observation)) is not None:
             observation = env.step(action)[0]
     assert action is None and observation[6] > 0.079
     assert np.linalg.norm(observation[:3] - observation[env.task.achieved]) < 0.015
+
+
+@pytest.mark.parametrize(("preset", "size", "longest"), [("pick", 4, 19), ("push", 3, 0)])
+def test_only_a_gripper_waits_for_help_and_not_at_first(make_env, preset, size, longest):
+    env = make_env(preset, "exploration.approach=1")
+    approach = Approach(env.config, find_layout(env.config, env), size, np.random.default_rng(0))
+    observation, _ = env.reset(seed=1)
+
+    def wait(episode):
+        approach.begin_episode(observation, episode)
+        return next(step for step in range(50) if approach.act(observation) is not None)
+
+    assert {wait(0) for _ in range(20)} == {0}
+    assert {wait(5000) for _ in range(300)} == set(range(longest + 1))
 
 
 def test_the_replay_prefers_motion_and_gives_no_goal_that_was_already_met(make_env):

@@ -7,4 +7,4 @@ task:
 filter:
   tasks:
     walls: {z: [0, 0.28]}
-train: {steps: 25000, eval_every: 10000, min_evaluations: 10}
+train: {steps: 15000, eval_every: 10000, min_evaluations: 6}
