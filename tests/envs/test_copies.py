@@ -69,7 +69,7 @@ def test_a_copy_brakes_from_the_originals_last_command(clone):
 def test_an_environment(clone, wrapped):
     made = gymnasium.make("stess_ray:StessReach-v0", config="reach3d", max_episode_steps=12)
     env = made if wrapped else made.unwrapped
-    env.reset(seed=0, options={"goal": [0, 0, 2]})
+    env.reset(seed=0, options={"goal": [-0.5, 0, 0.3]})
     env.unwrapped.add_obstacle(BALL, velocity=[0, -0.05, 0])
     env.unwrapped.remove_obstacle("across")
     env.unwrapped.move_obstacle("left", [0.5, 0.2, 0.1])
