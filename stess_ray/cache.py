@@ -15,7 +15,8 @@ CACHE_ROOT = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("s
 _MADE_BY = (
     *("cache.py", "convex.py", "jit.py", "clock.py", "safety/*.py", "config/schema.py"),
     *("arms/gap_bounds.py", "arms/drive.py", "arms/smoothness.py"),
-    *("poses.py", "scene/*.py", "robots/*.py", "config/description.py", "config/importers/*.py"),
+    *("poses.py", "scene/*.py", "robots/*.py", "config/description.py"),
+    *("config/importers/urdf.py", "config/importers/meshes.py"),
 )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stess_ray.arrays import Array
-from stess_ray.config.shapes import Obstacle
+from stess_ray.config.obstacles import Obstacle
 from stess_ray.robots import RobotModel
 from stess_ray.robots.state import ObjectState
 

@@ -16,7 +16,8 @@ from stess_ray.arms.protocol import Audit
 from stess_ray.arms.urdf import BASE, collision_shape, load_solid, set_inertias
 from stess_ray.arrays import Array
 from stess_ray.clock import CONTROL_DT
-from stess_ray.config import Config, shapes
+from stess_ray.config import Config
+from stess_ray.config.obstacles import Obstacle
 from stess_ray.robots import RobotModel, load_model
 from stess_ray.robots.inertia import GRAVITY
 from stess_ray.robots.pairs import self_collision_pairs
@@ -59,7 +60,7 @@ class SimulatedArm:
         self._weigh()
         self._set_solid(False)
         self._meter = ClearanceMeter(self.client, arm, model)
-        self._obstacles: dict[str, shapes.Obstacle] = {}
+        self._obstacles: dict[str, Obstacle] = {}
         self._ids: dict[str, int] = {}
         self._names: dict[int, str] = {}  # of removed bodies too, which an audit may still name
         self._moving: dict[int, tuple[Array, Array]] = {}  # position and velocity
@@ -155,7 +156,7 @@ class SimulatedArm:
         self._contacts, meter.least = 0, HORIZON
         return audit
 
-    def place_obstacle(self, name: str, obstacle: shapes.Obstacle, velocity: ArrayLike) -> None:
+    def place_obstacle(self, name: str, obstacle: Obstacle, velocity: ArrayLike) -> None:
         self._meter.settle()
         moves, model, self._obstacles[name] = np.any(velocity), self.model, obstacle
         if name not in self._ids:

@@ -14,7 +14,7 @@ import numpy as np
 from stess_ray.arms.engine import bullet
 from stess_ray.arrays import Array
 from stess_ray.cache import digest
-from stess_ray.config.shapes import Box, Obstacle, Sphere
+from stess_ray.config.shapes import Box, ConvexShape, Sphere
 from stess_ray.poses import pose_at, quaternion
 from stess_ray.robots import RobotModel
 from stess_ray.robots.inertia import Inertia
@@ -57,7 +57,7 @@ def set_inertias(arm: LoadedArm, inertias: Sequence[Inertia], client: int) -> No
         bullet.changeDynamics(arm.body, link, localInertiaDiagonal=moments, physicsClientId=client)
 
 
-def collision_shape(shape: Obstacle, client: int) -> int:
+def collision_shape(shape: ConvexShape, client: int) -> int:
     size: dict[str, object]
     match shape:
         case Sphere():

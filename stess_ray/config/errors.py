@@ -9,9 +9,9 @@ from pydantic import BaseModel, ValidationError
 
 from stess_ray.config.documents import Document, KeyPath
 from stess_ray.config.fields import DECIMAL_POINT, ConfigError
+from stess_ray.config.obstacles import Obstacle
 from stess_ray.config.robot import Tip
 from stess_ray.config.schema import Config
-from stess_ray.config.shapes import Obstacle
 from stess_ray.config.stack import AnyTask
 
 _MAX_SHOWN = 8

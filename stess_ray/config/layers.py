@@ -116,6 +116,11 @@ def _anchor_paths(data: dict[str, Any], folder: Path) -> None:
         elif isinstance(name, str) and not name.startswith("package://"):
             path = _resolve(name, folder)
             data[section][key] = str(path.absolute() if section == "robot" else path)
+    obstacles = isinstance(scene := data.get("scene"), dict) and scene.get("obstacles")
+    for one in obstacles if isinstance(obstacles, list) else ():
+        name = one.get("file") if isinstance(one, dict) else None
+        if name and isinstance(name, str) and not name.startswith("package://"):
+            one["file"] = str(_resolve(name, folder).absolute())
     for settings, key in ((data.get("task"), "type"), (data, "gymnasium")):
         if isinstance(settings, dict) and names_a_file(settings.get(key)):
             settings[key] = str(_resolve(settings[key], folder).absolute())

@@ -10,8 +10,8 @@ from stess_ray.config.errors import place_of
 from stess_ray.config.fields import ConfigError
 from stess_ray.config.importers import import_scene
 from stess_ray.config.layers import last_to_set
+from stess_ray.config.obstacles import MAX_OBSTACLES, Obstacle
 from stess_ray.config.schema import Imported, Scene
-from stess_ray.config.shapes import MAX_OBSTACLES, Obstacle
 
 
 def resolve_scene(scene: Scene, layers: Sequence[Document]) -> Scene:

@@ -21,8 +21,9 @@ from stess_ray.config.franka import Franka
 from stess_ray.config.layout import Layout
 from stess_ray.config.learning import Exploration, Learner, Replay
 from stess_ray.config.objects import MAX_MASS, MAX_OBJECTS, SceneObject
+from stess_ray.config.obstacles import MAX_OBSTACLES, Obstacle
 from stess_ray.config.robot import Robot
-from stess_ray.config.shapes import MAX_OBSTACLES, Box, Obstacle
+from stess_ray.config.shapes import Box
 from stess_ray.config.simulation import Simulation
 from stess_ray.config.stack import Action, AnyTask, JointLimits, Obstacles, SelfCollision
 from stess_ray.config.task import TaskSettings

@@ -1,4 +1,4 @@
-"""Obstacles as users declare them. `position` is the centre; `length` is along the shape's z."""
+"""Convex shapes as users declare them. `position` is the centre; `length` is along the shape's z."""
 
 import math
 from abc import abstractmethod
@@ -7,8 +7,6 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from stess_ray.config.fields import Length, NonNegative, Point, Quaternion, Section, exactly
-
-MAX_OBSTACLES = 10_000
 
 
 class Shape(Section):
@@ -67,4 +65,4 @@ class Capsule(Shape):
         return self.radius + self.length / 2
 
 
-Obstacle = Annotated[Sphere | Box | Cylinder | Capsule, Field(discriminator="shape")]
+ConvexShape = Annotated[Sphere | Box | Cylinder | Capsule, Field(discriminator="shape")]

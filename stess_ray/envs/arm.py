@@ -15,8 +15,8 @@ from stess_ray.arms.handling import HandlingArm
 from stess_ray.arms.simulated import SimulatedArm
 from stess_ray.arrays import Array
 from stess_ray.config import ConfigError, ConfigSource, load_config
+from stess_ray.config.obstacles import Obstacle
 from stess_ray.config.robot import Attachment
-from stess_ray.config.shapes import Obstacle
 from stess_ray.config.user_code import blaming
 from stess_ray.envs.controls import executed_action, is_stuck
 from stess_ray.envs.handling import Handling

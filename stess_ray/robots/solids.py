@@ -9,7 +9,7 @@ import numpy as np
 from stess_ray.arrays import Array
 from stess_ray.cache import remembered
 from stess_ray.config.description import Hull
-from stess_ray.config.shapes import Box, Capsule, Cylinder, Obstacle, Sphere
+from stess_ray.config.shapes import Box, Capsule, ConvexShape, Cylinder, Sphere
 from stess_ray.convex import corners, simplified
 from stess_ray.poses import joint_motion, pose_at, rotation_matrix, transformed
 
@@ -19,7 +19,7 @@ _SIGNS = np.array(list(itertools.product((-1, 1), repeat=3)))
 
 
 class Primitive(NamedTuple):
-    shape: Obstacle
+    shape: ConvexShape
     """Only its kind and its size count."""
     pose: Array
 
@@ -28,7 +28,7 @@ type Solid = Primitive | Array
 """An array holds the corners of a hull."""
 
 
-def place(shape: Obstacle | Hull, frame: Array) -> Solid:
+def place(shape: ConvexShape | Hull, frame: Array) -> Solid:
     if isinstance(shape, Hull):
         return transformed(frame, np.array(shape.points))
     return Primitive(shape, frame @ pose_at(shape.position, rotation_matrix(shape.quat_xyzw)))

@@ -11,8 +11,8 @@ from stess_ray.arrays import Array
 from stess_ray.config import Config
 from stess_ray.config.chain import check_attachments
 from stess_ray.config.fields import Point
+from stess_ray.config.obstacles import MAX_OBSTACLES, Obstacle
 from stess_ray.config.robot import Attachment
-from stess_ray.config.shapes import MAX_OBSTACLES, Obstacle
 from stess_ray.robots import RobotModel, build_model, load_model
 from stess_ray.robots.state import ArmState
 from stess_ray.safety.load_rows import HOLDING_SHARE
@@ -73,6 +73,11 @@ class World:
     @property
     def obstacle_names(self) -> list[str]:
         return list(self._obstacles)
+
+    @property
+    def obstacles(self) -> dict[str, Obstacle]:
+        """By name. For one that moves, `obstacle_bodies` has the present pose."""
+        return dict(self._obstacles)
 
     def as_joints(self, values: ArrayLike) -> Array:
         joints = np.ascontiguousarray(values, dtype=np.float64)
@@ -154,7 +159,7 @@ class World:
     ) -> Obstacle:
         """Place an obstacle; from there it moves at `velocity` with every tick. Returns it."""
         index = self._index(name)
-        fields = self._obstacles[name].model_dump() | {"name": name}
+        fields = dict(self._obstacles[name]) | {"name": name}
         fields["position"] = _listed(
             self.bodies["pose"][index, 3] if position is None else position
         )

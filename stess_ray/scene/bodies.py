@@ -39,7 +39,7 @@ BODY = np.dtype(
 )
 
 
-def pack_obstacle(obstacle: shapes.Obstacle) -> Array:
+def pack_obstacle(obstacle: shapes.ConvexShape) -> Array:
     """An array of one body. A sphere is a box without size, and a capsule one without width."""
     body = np.zeros(1, BODY)
     match obstacle:

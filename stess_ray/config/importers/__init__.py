@@ -4,7 +4,7 @@ from pathlib import Path
 
 from stess_ray.config.documents import parse_yaml, read_text
 from stess_ray.config.fields import ConfigError
-from stess_ray.config.shapes import Obstacle
+from stess_ray.config.obstacles import Obstacle
 
 
 def import_scene(path: Path, offset: tuple[float, ...]) -> list[Obstacle]:

@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from stess_ray.arrays import Array
 from stess_ray.config.errors import describe, unknown_key
 from stess_ray.config.fields import ConfigError, Point, Quaternion
-from stess_ray.config.shapes import MAX_OBSTACLES, Obstacle
+from stess_ray.config.obstacles import MAX_OBSTACLES, Obstacle
 
 _OBSTACLE: TypeAdapter[Obstacle] = TypeAdapter(Obstacle)
 _POINT: TypeAdapter[tuple[float, ...]] = TypeAdapter(Point)
