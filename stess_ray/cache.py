@@ -16,7 +16,7 @@ _MADE_BY = (
     *("cache.py", "convex.py", "jit.py", "clock.py", "safety/*.py", "config/schema.py"),
     *("arms/gap_bounds.py", "arms/drive.py", "arms/smoothness.py"),
     *("poses.py", "scene/*.py", "robots/*.py", "config/description.py"),
-    *("config/importers/urdf.py", "config/importers/meshes.py"),
+    *("config/importers/urdf.py", "config/importers/meshes.py", "config/formats/*.py"),
 )
 
 

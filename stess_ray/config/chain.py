@@ -15,6 +15,7 @@ from stess_ray.config.fields import check_count
 from stess_ray.config.importers.urdf import read_urdf
 from stess_ray.config.robot import Attachment, Robot
 from stess_ray.config.schema import Config, Source
+from stess_ray.config.surfaces import Points
 from stess_ray.config.task import WITH_OBJECTS
 
 MIN_JOINTS, MAX_JOINTS = 3, 9
@@ -123,6 +124,10 @@ def check_against_arm(config: Config) -> None:
         raise Misfit(["robot", "home"], f"joint {index + 1} should be within {bounds}")
     check_attachments(chain, config.robot.attached)
     check_stack(chain, config.filter.tasks)
+    for number, obstacle in enumerate(config.scene.obstacles):
+        if isinstance(obstacle, Points) and obstacle.joints is not None:
+            path: list[str | int] = ["scene", "obstacles", number, "joints"]
+            _require_count(path, obstacle.joints, len(chain.joints))
     _check_objects(config, chain)
 
 

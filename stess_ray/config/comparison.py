@@ -6,10 +6,12 @@ from textwrap import shorten
 from typing import Any
 
 from stess_ray.cache import digest
+from stess_ray.config.plain import geometries
 from stess_ray.config.schema import Config
 
 _MOST_SHOWN = 8
 _PROVENANCE = ("scene.offset", "scene.imported")  # what they gave is compared
+_OF_A_SURFACES_FILE = ("file", "scale", "any_size")  # likewise
 
 
 MEANING = ("gymnasium", "task.type", "task.control", "task.axes", "task.observe_joints")
@@ -37,6 +39,13 @@ def differences(
 def comparable(config: Config) -> dict[str, Any]:
     """Its settings, where a user's file is known by its contents and not by its place."""
     data = config.model_dump(mode="json")
+    for one, geometry in geometries(config, data):
+        for key in _OF_A_SURFACES_FILE:
+            one.pop(key, None)
+        elements = (
+            f"{geometry.elements:,} {'points' if geometry.triangles is None else 'triangles'}"
+        )
+        one["geometry"] = f"{elements}, contents {geometry.digest[:12]}"
     sources = {kind: source for kind, source in data.pop("sources", {}).items() if source}
     if "robot" in sources:
         data["robot"] |= {"urdf": "a file", "srdf": None}

@@ -138,9 +138,9 @@ def _advise(problem: Any, data: Any) -> str:
 def _advise_on_key(owners: list[Any], key: str) -> str:
     if len(owners) > 1:
         kind = Tip if owners == ["robot", "tip"] else _KINDS.get(owners[-1])
-        return unknown_key(
-            key, [*getattr(kind, "model_fields", ()), *["link"] * ("attached" in owners)]
-        )
+        fields = [name for name in getattr(kind, "model_fields", ()) if name != "geometry"]
+        fields += ["rpy"] * ("shape" in fields) + ["link"] * ("attached" in owners)
+        return unknown_key(key, [*fields, *getattr(kind, "array_keys", ())])
     section, dot, rest = key.partition(".")
     if dot and section in SECTIONS:
         return f"dots are for the command line; in a file, write {rest} under {section}:"

@@ -8,6 +8,7 @@ from typing import Any
 from stess_ray.config.documents import TEXT_KEYS, Document, parse_yaml, read_text
 from stess_ray.config.errors import suggest
 from stess_ray.config.fields import ConfigError
+from stess_ray.config.plain import anchor_surfaces
 from stess_ray.config.task import names_a_file
 
 _PRESETS = Path(__file__).with_name("presets")
@@ -116,11 +117,7 @@ def _anchor_paths(data: dict[str, Any], folder: Path) -> None:
         elif isinstance(name, str) and not name.startswith("package://"):
             path = _resolve(name, folder)
             data[section][key] = str(path.absolute() if section == "robot" else path)
-    obstacles = isinstance(scene := data.get("scene"), dict) and scene.get("obstacles")
-    for one in obstacles if isinstance(obstacles, list) else ():
-        name = one.get("file") if isinstance(one, dict) else None
-        if name and isinstance(name, str) and not name.startswith("package://"):
-            one["file"] = str(_resolve(name, folder).absolute())
+    anchor_surfaces(data, folder)
     for settings, key in ((data.get("task"), "type"), (data, "gymnasium")):
         if isinstance(settings, dict) and names_a_file(settings.get(key)):
             settings[key] = str(_resolve(settings[key], folder).absolute())

@@ -11,8 +11,11 @@ from stess_ray.config.chain import check_against_arm
 from stess_ray.config.documents import Document
 from stess_ray.config.errors import Misfit, explain, place_of
 from stess_ray.config.fields import ConfigError
+from stess_ray.config.geometry import require_small_scene
+from stess_ray.config.geometry_cache import sharing_geometry
 from stess_ray.config.layers import read_files, read_overrides
 from stess_ray.config.merging import merge_layers
+from stess_ray.config.plain import Settings, geometries, standalone_settings, surfaces
 from stess_ray.config.recipes import with_recipe
 from stess_ray.config.scene_files import resolve_scene
 from stess_ray.config.schema import Config
@@ -50,8 +53,26 @@ def locate(error: ConfigError, source: ConfigSource, overrides: Sequence[str]) -
 
 
 def dump_config(config: Config) -> str:
-    """YAML that loads back to an equal configuration."""
+    """YAML that loads back to an equal configuration, while its meshes' and clouds' files last."""
     data = config.model_dump(mode="json")
+    for one, geometry in geometries(config, data):
+        del one["geometry"]
+        if not one["file"] and geometry.triangles is None:
+            one["points"] = geometry.vertices.tolist()
+        elif not one["file"] and geometry.triangles is not None:
+            one |= {
+                "vertices": geometry.vertices.tolist(),
+                "triangles": geometry.triangles.tolist(),
+            }
+    return _as_yaml(config, data)
+
+
+def dump_stored_config(config: Config) -> str:
+    """Names a copy of each mesh and cloud instead, which the caller puts beside it."""
+    return _as_yaml(config, config.model_dump(mode="json"))
+
+
+def _as_yaml(config: Config, data: Settings) -> str:
     if not config.train.min_evaluations:  # so that it fits a budget that is set over this file
         del data["train"]["min_evaluations"]
     if config.gymnasium:
@@ -76,12 +97,13 @@ _Dumper.add_representer(
 
 def _read_layers(source: ConfigSource, overrides: Sequence[str]) -> list[Document]:
     if isinstance(source, Config):
-        files = [Document("configuration", source.model_dump(mode="json"))]
+        files = [Document("configuration", standalone_settings(source))]
     else:
         files = read_files(str(source))
     return files + read_overrides(overrides)
 
 
+@sharing_geometry()
 def _resolve(layers: Sequence[Document], is_stored: bool = False) -> Config:
     data = merge_layers(layers)
     # A configuration that has been resolved before needs no recipe, and so runs no file.
@@ -98,7 +120,12 @@ def _resolve(layers: Sequence[Document], is_stored: bool = False) -> Config:
     except ConfigError as error:
         raise _located(error, layers) from error.__cause__
     refuse_unused(config, layers)
-    return config.model_copy(update={"scene": resolve_scene(config.scene, layers)})
+    config = config.model_copy(update={"scene": resolve_scene(config.scene, layers)})
+    try:
+        require_small_scene(sum(one.geometry.elements for one in surfaces(config)))
+    except ValueError as error:
+        raise ConfigError(f"{place_of(['scene'], layers)}: scene: {error}") from None
+    return config
 
 
 def _located(error: ConfigError, layers: Sequence[Document]) -> ConfigError:

@@ -7,9 +7,9 @@ from typing import Any
 from stess_ray.config.documents import Document, read_text
 from stess_ray.config.errors import Misfit
 from stess_ray.config.fields import ConfigError
-from stess_ray.config.importers.meshes import find_file
 from stess_ray.config.importers.urdf import read_srdf, read_urdf
 from stess_ray.config.layers import last_to_set
+from stess_ray.config.paths import find_file
 from stess_ray.config.task import names_a_file
 
 _NAMED_BY = {

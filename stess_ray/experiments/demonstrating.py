@@ -14,7 +14,9 @@ from stess_ray.actors.tally import begin, tally
 from stess_ray.arrays import Array
 from stess_ray.config import Config, ConfigError
 from stess_ray.config.comparison import MEANING, differences
-from stess_ray.config.loading import dump_config
+from stess_ray.config.geometry import Geometry
+from stess_ray.config.loading import dump_stored_config
+from stess_ray.config.plain import surface_settings
 from stess_ray.envs import make_env
 from stess_ray.envs.spaces import describe
 from stess_ray.exchange import Columns, Episode, Spaces, State
@@ -33,7 +35,7 @@ def record(
     config: Config, env: gymnasium.Env[Any, Any], demonstrator: Demonstrator, out: Path
 ) -> Iterator[Episode]:
     """Episode after episode, each yielded once it is saved. One that is interrupted is dropped."""
-    writer = DemonstrationWriter(out, env, dump_config(config))
+    writer = DemonstrationWriter(out, env, dump_stored_config(config))
     rng, actions = generator(config.seed, Stream.DEMONSTRATION), env.action_space
     assert isinstance(actions, gymnasium.spaces.Box)
     while True:
@@ -86,7 +88,10 @@ def seeded_replay(config: Config) -> State:
 
 
 def _require_the_same_task(settings: str, config: Config) -> None:
-    theirs = Config.model_validate(yaml.load(settings, yaml.CSafeLoader))
+    recorded = yaml.load(settings, yaml.CSafeLoader)
+    for one in surface_settings(recorded):  # they are not compared, and their files may be gone
+        one["geometry"] = Geometry(np.empty((0, 3)))
+    theirs = Config.model_validate(recorded)
     if found := differences(theirs, config, within=(*MEANING, *_OF_AN_ACTION, "robot.tool")):
         raise ConfigError(f"they were recorded in another task: {found}")
 

@@ -1,6 +1,5 @@
 """Writes a run's damaged files anew, from its checkpoint."""
 
-from stess_ray.config import dump_config
 from stess_ray.experiments.policies import read_or_rebuild
 from stess_ray.runs.files import keep_damaged, write_atomically
 from stess_ray.runs.folder import EPISODE_COLUMNS, EVALUATION_COLUMNS, RunFolder
@@ -13,8 +12,12 @@ def repair(run: RunFolder, with_tables: bool) -> None:
     summary, config = Summary(**run.summary), run.config  # reading them finds their damage
     for file in run.damaged:
         keep_damaged(file)
-        text = summary.as_json() if file == run.summary_file else dump_config(config).encode()
-        write_atomically(file, text)
+    if run.summary_file in run.damaged:
+        write_atomically(run.summary_file, summary.as_json())
+    if run.config_file in run.damaged:
+        run.save_config(config)
+    else:
+        run.save_geometry(config)
     for file, is_kept in ((run.latest_policy, summary.final), (run.best_policy, summary.best)):
         if is_kept:
             policy, was_whole = read_or_rebuild(run, is_best=file == run.best_policy)

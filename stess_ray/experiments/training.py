@@ -11,13 +11,12 @@ from typing import Any
 
 import gymnasium
 
-from stess_ray.config import Config, ConfigError, dump_config
+from stess_ray.config import Config, ConfigError
 from stess_ray.config.comparison import differences
 from stess_ray.exchange import State, TrainingError
 from stess_ray.experiments.origin import original_weights
 from stess_ray.experiments.repair import repair
 from stess_ray.runs.checkpoints import Checkpoint
-from stess_ray.runs.files import write_atomically
 from stess_ray.runs.folder import RunFolder
 from stess_ray.runs.recorder import Recorder
 from stess_ray.runs.summary import Summary
@@ -86,7 +85,7 @@ def resume(
         start = _starting_point(folder, config, stopped)
         start |= {} if "learner" in start else _demonstrated(config)
         with open_runtime(config, start, env) as runtime:
-            write_atomically(folder.config_file, dump_config(config).encode())
+            folder.save_config(config)
             return _run(folder, config, runtime, start, watch, on_stop)
 
 
@@ -109,7 +108,7 @@ def _starting_point(folder: RunFolder, config: Config, stopped: Summary) -> Stat
             f"{folder.path}: holds a policy but no checkpoints/state-*.npz to continue from; "
             "begin a new run from its weights with train.start_from"
         )
-    before = Config.model_validate(start["config"]) if start else folder.config
+    before = folder.config_in(start) if start else folder.config
     if found := differences(before, config, apart_from=CHANGEABLE):
         raise ConfigError(
             f"{folder.path} cannot continue with these settings: {found}. "

@@ -17,12 +17,17 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
 from stess_ray.arrays import Array
-from stess_ray.config import Config, ConfigError, dump_config
+from stess_ray.config import Config, ConfigError
 from stess_ray.config.documents import read_text
-from stess_ray.config.loading import load_stored_config
+from stess_ray.config.errors import describe
+from stess_ray.config.geometry_cache import sharing_geometry
+from stess_ray.config.geometry_copies import copy_name, read_copy, write_copy
+from stess_ray.config.loading import dump_stored_config, load_stored_config
+from stess_ray.config.plain import anchor_surfaces, surfaces
+from stess_ray.config.schema import Train
 from stess_ray.exchange import MOTION_FIGURES, State
 from stess_ray.runs.checkpoints import Checkpoint, LaterFormat, require_known_format
-from stess_ray.runs.files import write_atomically
+from stess_ray.runs.files import replacing, write_atomically
 from stess_ray.runs.migrations import upgrade_config
 from stess_ray.runs.states import StateFiles
 from stess_ray.runs.summary import Summary, without_nan
@@ -89,7 +94,7 @@ class RunFolder:
         with draft.lock():
             try:
                 self.require_unused()
-                write_atomically(draft.config_file, dump_config(config).encode())
+                draft.save_config(config)
                 write_atomically(draft.summary_file, summary.as_json())
                 if draft is not self:
                     draft.path.rename(self.path)
@@ -97,6 +102,30 @@ class RunFolder:
                 if draft is not self:
                     shutil.rmtree(draft.path, ignore_errors=True)
             yield
+
+    def save_config(self, config: Config) -> None:
+        self.save_geometry(config)
+        write_atomically(self.config_file, dump_stored_config(config).encode())
+
+    def save_geometry(self, config: Config) -> None:
+        """Write the copies of meshes and clouds that are missing or damaged."""
+        for geometry in {one.geometry for one in surfaces(config)}:
+            path = self.path / copy_name(geometry)
+            try:
+                read_copy(path)
+            except ValueError:
+                path.parent.mkdir(exist_ok=True)
+                with replacing(path) as file:
+                    write_copy(file, geometry)
+
+    def config_in(self, state: State) -> Config:
+        """A checkpoint's own, which shares the folder's copies of meshes and clouds."""
+        anchor_surfaces(state["config"], self.path)
+        try:
+            with sharing_geometry():
+                return Config.model_validate(state["config"])
+        except ValidationError as error:
+            raise ConfigError(f"{self.path}: {describe(error.errors()[0])}") from None
 
     def lock(self) -> AbstractContextManager[Any]:
         """The right to write. It ends with the process, however that ends."""
@@ -141,9 +170,11 @@ class RunFolder:
             stored = load_stored_config(self.config_file, drop_offset=version < 3)
             return upgrade_config(stored, version)
         except ConfigError as error:
-            settings = self._saved(self.config_file, error)["config"]
-            settings["scene"].pop("offset")
-            return Config.model_validate(settings)
+            saved = self._saved(error)
+            saved["config"]["scene"].pop("offset")
+            config = self.config_in(saved)
+            self._note_damage(self.config_file, error)
+            return config
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -152,8 +183,9 @@ class RunFolder:
         except LaterFormat:
             raise
         except ConfigError as error:
-            saved = self._saved(self.summary_file, error)
-        summary, train = Summary(**saved["summary"]), Config.model_validate(saved["config"]).train
+            saved = self._saved(error)
+            self._note_damage(self.summary_file, error)
+        summary, train = Summary(**saved["summary"]), Train(**saved["config"]["train"])
         is_evaluated = saved["last_evaluated"] == [summary.env_steps, summary.updates]
         is_over = is_evaluated and train.progress(summary) == 1
         return asdict(summary) | {"state": "finished" if is_over else "interrupted"}
@@ -170,12 +202,14 @@ class RunFolder:
     def episodes(self) -> dict[str, Array]:
         return _by_column(read_rows(self.episodes_file, EPISODE_COLUMNS)[0], EPISODE_COLUMNS)
 
-    def _saved(self, damaged: Path, error: ConfigError) -> State:
+    def _saved(self, error: ConfigError) -> State:
         if not (saved := self.states.load()):
             raise error
-        _log.warning("%s; using the checkpoint's copy instead", error)
-        self.damaged.add(damaged)
         return saved
+
+    def _note_damage(self, file: Path, error: ConfigError) -> None:
+        _log.warning("%s; using the checkpoint's copy instead", error)
+        self.damaged.add(file)
 
 
 def _read_summary(path: Path) -> dict[str, Any]:

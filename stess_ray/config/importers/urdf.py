@@ -17,7 +17,8 @@ from stess_ray.cache import digest, remembered
 from stess_ray.config.description import Description, Hull, Inertial, Joint, Link, Visual
 from stess_ray.config.documents import read_text
 from stess_ray.config.fields import ConfigError
-from stess_ray.config.importers.meshes import find_file, read_hull
+from stess_ray.config.importers.meshes import read_hull
+from stess_ray.config.paths import find_file
 from stess_ray.config.shapes import Box, Cylinder, Sphere
 
 _MOST_LINKS = 500

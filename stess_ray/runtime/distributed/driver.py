@@ -11,6 +11,7 @@ import ray
 from ray.exceptions import ActorAlreadyExistsError
 
 from stess_ray.config import Config, ConfigError
+from stess_ray.config.plain import standalone_settings
 from stess_ray.exchange import LearnerReport, Spaces, State, TrainingError
 from stess_ray.runs.recorder import Recorder
 from stess_ray.runs.summary import Summary
@@ -108,7 +109,7 @@ class RayRuntime:
         ]
         self._workers = [self._hub, self._learner, self._evaluator, *self._actors]
         try:
-            self._hub.start(Job(secrets.token_hex(8), config.model_dump(mode="json"), self.spaces))
+            self._hub.start(Job(secrets.token_hex(8), standalone_settings(config), self.spaces))
         except ActorAlreadyExistsError:
             raise ConfigError(f"ray.job: a job named {name!r} is running; choose another") from None
         for worker in self._workers[1:]:
