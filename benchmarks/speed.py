@@ -10,7 +10,7 @@ import sys
 from importlib import import_module
 
 ROWS = (
-    *("filter", "scaling", "tick", "update", "pendulum", "pocket", "collection"),
+    *("filter", "scaling", "surfaces", "tick", "update", "pendulum", "pocket", "collection"),
     *("calls", "starts", "commands", "verify"),
 )
 FIRST_SEED = 300  # both sides were tuned on seeds below 100

@@ -14,7 +14,7 @@ import platformdirs
 CACHE_ROOT = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("stess_ray")
 _MADE_BY = (
     *("cache.py", "convex.py", "jit.py", "clock.py", "safety/*.py", "config/schema.py"),
-    *("arms/gap_bounds.py", "arms/drive.py", "arms/smoothness.py"),
+    *("arms/gap_bounds.py", "arms/drive.py", "arms/smoothness.py", "arms/surface_meter.py"),
     *("poses.py", "scene/*.py", "robots/*.py", "config/description.py"),
     *("config/importers/urdf.py", "config/importers/meshes.py", "config/formats/*.py"),
 )

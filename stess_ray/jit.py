@@ -1,13 +1,15 @@
 """Numba decorators whose disk cache notices a change in any file that kernels are built from."""
 
-from collections.abc import Callable
-from functools import update_wrapper
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, update_wrapper
 from pathlib import Path
 from typing import Any, cast
 
 import numba
 from filelock import FileLock
-from numba.extending import register_jitable
+from llvmlite import ir
+from numba.extending import intrinsic, register_jitable
 
 from stess_ray.cache import cache_folder
 
@@ -21,18 +23,25 @@ Records = Any
 _OPTIONS = {"error_model": "numpy", "_nrt": False}
 
 
+@contextmanager
+def _our_cache() -> Iterator[None]:
+    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
+    try:
+        yield
+    finally:
+        numba.config.CACHE_DIR = users_folder
+
+
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile and cache a function that Python calls.
 
     Of processes that start together, one compiles it, while the others wait and then load it.
     """
-    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
     try:
-        dispatcher = numba.njit(cache=True, **_OPTIONS)(function)
+        with _our_cache():
+            dispatcher = numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # nowhere to write a cache
         return numba.njit(**_OPTIONS)(function)
-    finally:
-        numba.config.CACHE_DIR = users_folder
     load_or_compile = dispatcher.compile
 
     def compile_in_turn(signature: Any) -> Any:
@@ -64,3 +73,43 @@ def tick_kernel[**Arguments, Result](
 def jitable[Function: Callable[..., Any]](function: Function) -> Function:
     """Let kernels call a function. Called from Python, it stays plain Python."""
     return register_jitable(no_cfunc_wrapper=True, **_OPTIONS)(function)
+
+
+@intrinsic
+def _pointer(_: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.inttoptr(arguments[0], context.get_value_type(signature.return_type))
+
+    return numba.types.voidptr(address), generate
+
+
+@register_jitable(_nrt=True)  # only then may a function return an array, even one that it borrows
+def array_at(address: int, shape: Any, dtype: Any) -> Any:
+    """In kernels. A record cannot hold an array of any length, but it can hold its address."""
+    return numba.carray(_pointer(address), shape, dtype)
+
+
+@cache
+def compiled_apart(function: Callable[..., float], *arguments: Any) -> Any:
+    """Compile a function for these Numba types. Kernels reach it by `call_at` and its `address`.
+
+    A `jitable` function is compiled again into each caller, even for users who never get to it.
+    """
+    signature = numba.float64(*arguments)
+    try:
+        with _our_cache():
+            return numba.cfunc(signature, cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # nowhere to write a cache
+        return numba.cfunc(signature, **_OPTIONS)(function)
+
+
+@intrinsic
+def call_at(_: Any, address: Any, arguments: Any) -> Any:
+    """In kernels. Nothing checks that the tuple of arguments has the types that were compiled."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        values = [builder.extract_value(given[1], index) for index in range(len(arguments))]
+        kind = ir.FunctionType(ir.DoubleType(), [value.type for value in values])
+        return builder.call(builder.inttoptr(given[0], kind.as_pointer()), values)
+
+    return numba.float64(address, arguments), generate

@@ -16,10 +16,11 @@ def our_filter(config):
     return lambda q, dq, action: step(q, dq, action).ddq
 
 
-def charges(config, step, seed):
+def charges(config, step, seed, centres=None):
     """Yields each tick's seconds in `step`, the tip's speed and the arm's clearance."""
     world, rng = SafetyFilter(config).world, np.random.default_rng(seed)
-    centres = [sphere.position for sphere in config.scene.obstacles[:25]]
+    if centres is None:
+        centres = [sphere.position for sphere in config.scene.obstacles[:25]]
     while True:
         q, dq, ticks = np.array(config.robot.home), world.at_rest, []
         for target in np.repeat(rng.choice(centres, _CHARGES), _TICKS, axis=0):

@@ -26,7 +26,7 @@ _ROLLING = 0.0005  # m; without any such friction, a ball would never stop
 class HandlingArm(SimulatedArm):
     """Objects collide in every tick, with each other, the obstacles and the whole arm."""
 
-    _has_rotors = True
+    _has_rotors = _has_objects = True
 
     def __init__(self, config: Config) -> None:
         self._declared = config.scene.objects

@@ -14,6 +14,7 @@ import numpy as np
 from stess_ray.arms.engine import bullet
 from stess_ray.arrays import Array
 from stess_ray.cache import digest
+from stess_ray.config.geometry import Geometry
 from stess_ray.config.shapes import Box, ConvexShape, Sphere
 from stess_ray.poses import pose_at, quaternion
 from stess_ray.robots import RobotModel
@@ -68,6 +69,21 @@ def collision_shape(shape: ConvexShape, client: int) -> int:
             kind = bullet.GEOM_CYLINDER if shape.shape == "cylinder" else bullet.GEOM_CAPSULE
             size = {"radius": shape.radius, "height": shape.length}
     return bullet.createCollisionShape(kind, **size, physicsClientId=client)
+
+
+def mesh_shape(mesh: Geometry, client: int) -> int:
+    """Of its own triangles, and not their hull. Through a file, PyBullet takes any number."""
+    import trimesh
+
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, f"{mesh.digest}.stl")
+        trimesh.Trimesh(mesh.vertices, mesh.triangles, process=False).export(file)
+        return bullet.createCollisionShape(
+            bullet.GEOM_MESH,
+            fileName=str(file),
+            flags=bullet.GEOM_FORCE_CONCAVE_TRIMESH,
+            physicsClientId=client,
+        )
 
 
 def _inertial(frame: Array, mass: float, moment: float) -> str:

@@ -83,7 +83,7 @@ def require_small_scene(count: int) -> None:
 
 def finite_points(points: ArrayLike) -> Array:
     """Rows of x, y and z, from a list or an image of them, without those that are not finite."""
-    given = _rows_of_three(points, "points")
+    given = rows_of_three(points, "points")
     require_few_enough(given.size // 3, "points")
     rows = np.asarray(given, np.float64).reshape(-1, 3)
     return rows[np.isfinite(rows).all(axis=1)]
@@ -91,9 +91,9 @@ def finite_points(points: ArrayLike) -> Array:
 
 def checked_mesh(vertices: ArrayLike, triangles: ArrayLike) -> Geometry:
     """A copy, without the vertices that no triangle uses."""
-    indices = _rows_of_three(triangles, "triangles").reshape(-1, 3)
+    indices = rows_of_three(triangles, "triangles").reshape(-1, 3)
     require_few_enough(len(indices), "triangles")
-    corners = _rows_of_three(vertices, "vertices").reshape(-1, 3)
+    corners = rows_of_three(vertices, "vertices").reshape(-1, 3)
     if not len(indices):
         raise ValueError("there are no triangles")
     is_bad = (indices < 0) | (indices >= len(corners))
@@ -112,7 +112,7 @@ def checked_mesh(vertices: ArrayLike, triangles: ArrayLike) -> Geometry:
     return Geometry(used, (is_used.cumsum(dtype=np.int32) - 1)[indices])
 
 
-def _rows_of_three(rows: ArrayLike, name: str) -> Array:
+def rows_of_three(rows: ArrayLike, name: str) -> Array:
     rule = f"{name} should be rows of three numbers"
     try:
         array = np.asarray(rows)

@@ -159,6 +159,26 @@ class ArmEnv(gymnasium.Env[Any, Array]):
         self.safety.remove_obstacle(name)
         self.arm.remove_obstacle(name)
 
+    def set_cloud(
+        self, name: str, points: ArrayLike, q: ArrayLike | None = None, radius: float | None = None
+    ) -> None:
+        """Add or replace a cloud. `q` is where the arm stood in it, by default where it is now."""
+        cloud = self.safety.set_cloud(name, points, self._seen_at(q), radius)
+        self.arm.place_obstacle(name, cloud, (0, 0, 0))
+
+    def set_depth(
+        self,
+        name: str,
+        depth: ArrayLike,
+        intrinsics: ArrayLike,
+        pose: ArrayLike,
+        q: ArrayLike | None = None,
+        radius: float | None = None,
+    ) -> None:
+        """The same from a depth image. Earlier points stay where it cannot see."""
+        cloud = self.safety.set_depth(name, depth, intrinsics, pose, self._seen_at(q), radius)
+        self.arm.place_obstacle(name, cloud, (0, 0, 0))
+
     def attach(self, attachment: Attachment | Mapping[str, Any]) -> str:
         """Fix a shape to a link. Returns its name. Raises if the arm could not keep it clear."""
         name = self.safety.attach(attachment)
@@ -179,6 +199,12 @@ class ArmEnv(gymnasium.Env[Any, Array]):
 
     def _make_task(self, workspace: Workspace) -> Task:
         return make_task(self.config, workspace)
+
+    def _seen_at(self, q: ArrayLike | None) -> ArrayLike:
+        """Also tells the filter where the objects are now, as their points are dropped too."""
+        if self._handling and self._steps >= 0:
+            self._handling.before_tick(self.arm.q)
+        return self.arm.q if q is None else q
 
     def _arm_state(self, q: Array, dq: Array) -> ArmState:
         state = self.safety.world.arm_state(q, dq)

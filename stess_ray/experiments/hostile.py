@@ -5,9 +5,12 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from stess_ray.arrays import Array
+from stess_ray.config.geometry import Geometry
+from stess_ray.config.surfaces import Surface
 from stess_ray.envs.arm import ArmEnv
 
 _FULL_TURN = 1.5  # rad that a burst of joint commands lasts at most
+_PLACES = 4
 
 
 class HostilePolicy:
@@ -48,14 +51,33 @@ class HostilePolicy:
         return np.append(velocity, self._spin) if control == "pose" else velocity
 
     def _pick_obstacle(self) -> Array:
-        """The centre of one of the obstacles nearest to the arm, or of the table."""
+        """The centre of one of the obstacles nearest to the arm, or a place on a surface."""
         obstacles, config = self._world.obstacle_bodies["pose"][:, 3], self._env.config
+        surfaces = [
+            (one.geometry, body["pose"])
+            for one, body in zip(
+                self._world.obstacles.values(), self._world.obstacle_bodies, strict=True
+            )
+            if isinstance(one, Surface) and len(one.geometry.vertices)
+        ]
+        if surfaces and self._rng.random() < 0.8:
+            return self._pick_on_surface(*surfaces[self._rng.integers(len(surfaces))])
         if len(obstacles) > 1 and self._size == 2 and config.scene.table_height is not None:
             obstacles = obstacles[1:]  # no motion in the plane leads into the table
         if not len(obstacles):
             return np.array(config.robot.base_position)
         distances = np.linalg.norm(obstacles - self._tip(), axis=1)
         return obstacles[self._rng.choice(np.argsort(distances)[:20])]
+
+    def _pick_on_surface(self, geometry: Geometry, pose: Array) -> Array:
+        """The nearest of a few places on a mesh or a cloud."""
+        if geometry.triangles is None:
+            places = self._rng.choice(geometry.vertices, _PLACES)
+        else:
+            corners = geometry.vertices[self._rng.choice(geometry.triangles, _PLACES)]
+            places = self._rng.dirichlet(np.ones(3)) @ corners
+        places = places @ pose[:3] + pose[3]
+        return places[np.linalg.norm(places - self._tip(), axis=1).argmin()]
 
     def _tip(self) -> Array:
         return self._world.arm_state(self._env.arm.q).tip

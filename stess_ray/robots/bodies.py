@@ -13,6 +13,7 @@ from stess_ray.poses import as_rows, pose_at
 from stess_ray.robots.model import Part
 from stess_ray.robots.solids import SKIN, Primitive, Solid
 from stess_ray.scene.bodies import BODY, HULL, pack_obstacle
+from stess_ray.scene.distance import ELEMENT
 
 _STANDS_OUT = 0.004  # m that a thinned hull may leave the mesh's by
 _ROUNDING = 1e-5  # m
@@ -55,8 +56,8 @@ def pack_solid(grown: Grown, link: int, points: Array, first_point: int) -> Arra
         body, centre = np.zeros(1, BODY), (solid.min(axis=0) + solid.max(axis=0)) / 2
         pose, bound = pose_at(centre), np.linalg.norm(solid - centre, axis=1).max()
         body["core"], body["last_point"] = HULL, first_point + len(solid)
-        if first_point + len(solid) > len(points):
-            raise ConfigError(f"robot: its shapes have over {len(points):,} corners; merge some")
+        if first_point + len(solid) > ELEMENT:
+            raise ConfigError(f"robot: its shapes have over {ELEMENT:,} corners; merge some")
         points[first_point : first_point + len(solid)] = solid - centre
     body["first_point"], body["link"], body["local"] = first_point, link, as_rows(pose)
     body["radius"] += grown.by

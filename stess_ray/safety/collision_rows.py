@@ -2,6 +2,7 @@
 
 A pair has a row at its nearest point. Where a face or an edge lies along another, that point jumps
 from end to end. So the last few nearest points keep rows too, and hold both ends at once.
+A mesh or a cloud also has a row for each other side from which it faces the part.
 """
 
 import math
@@ -11,9 +12,11 @@ from stess_ray.robots.joint_space import dot_joints
 from stess_ray.robots.kinematics import point_motion
 from stess_ray.safety.limits import caution
 from stess_ray.safety.proximity import (
+    HELD_MARGINS,
     closing_speed,
     list_near_pairs,
     margin_of,
+    obstacle_speed,
     pair_index,
     pose_between,
     top_speed,
@@ -28,8 +31,9 @@ from stess_ray.safety.rows import (
 from stess_ray.safety.state import MAX_COLLISION_ROWS, MAX_CONTACTS
 from stess_ray.safety.terms import SELF_COLLISION
 from stess_ray.safety.tracking import expected_approach
-from stess_ray.scene.bodies import is_ball
+from stess_ray.scene.bodies import SURFACE, is_ball
 from stess_ray.scene.distance import separation
+from stess_ray.scene.surfaces import add_other_sides, add_side, gap_to, remember_gap, remembered_gap
 from stess_ray.scene.vectors import (
     AXES,
     Vector,
@@ -53,6 +57,11 @@ _IRRELEVANT_ACCELERATION = 4.0
 _CONTACT_RANGE = 0.05  # m beyond the margin, within which a pair remembers its nearest points
 _SAME_CONTACT = 0.003  # m
 _BOW_SHARE = 0.2  # of the margin, that the curve of a braking may take
+# For meshes and clouds.
+_SIDES, _ROUGHNESS = 4, 0.3  # see `add_other_sides`
+_SLACK = 0.0003  # m
+_SKIN = 0.01  # m that a search looks beyond the rows' reach, so that it lasts for some ticks
+_UPWARD = 0.9  # a normal's z
 
 
 @jitable
@@ -73,19 +82,51 @@ def add_collision_rows(
         body, part = bodies[pairs[near].body], bodies[pairs[near].part]
         pair = pairs[pair_index(state, pairs[near].body, pairs[near].part)]
         axis, frame, pose = pair.axis, load_pose(body.pose), pose_between(body, part)
-        normal = rotate(frame, vector(axis))
-        nearer, oncoming = expected_approach(body, normal, now)
-        oncoming += max(dot(normal, vector(body.velocity)), 0.0)
-        speed = closing_speed(state, body, part, vector(axis), dq) + oncoming
-        enough = at_rest + nearer + lookahead * speed
-        distance = separation(state.search, body, part, (pose, pose), axis, enough)
+        if body.core == SURFACE:
+            enough = state.shortlist.reach[pairs[near].part] + lookahead * obstacle_speed(body)
+            distance = _surface_gap(state, body, part, pair, enough)
+        else:
+            normal = rotate(frame, vector(axis))
+            nearer, oncoming = expected_approach(body, normal, now)
+            oncoming += max(dot(normal, vector(body.velocity)), 0.0)
+            speed = closing_speed(state, body, part, vector(axis), dq) + oncoming
+            enough = at_rest + nearer + lookahead * speed
+            distance = separation(state.search, body, part, (pose, pose), axis, enough)
         if distance > enough or distance <= -body.radius - part.radius:
             continue  # overlapping cores have no normal, and the braking check stops the arm
 
         nearest = unrotate(pose, sub(vector(state.search.witness), pose[3]))
         _add_row(state, term, body, part, pair, distance, vector(axis))
+        if body.core == SURFACE:
+            _add_other_sides(state, term, body, part, pair, distance, enough)
         if is_tick and distance < margin + _CONTACT_RANGE and not (is_ball(body) or is_ball(part)):
             _add_earlier_contacts(state, term, body, part, pair, nearest)
+
+
+@jitable
+def _surface_gap(state: Record, body: Record, part: Record, pair: Record, enough: float) -> float:
+    pose = pose_between(body, part)
+    gap = remembered_gap(pair, part, pose)
+    if not gap > enough:
+        gap = gap_to(
+            state.search, body, part, (pose, pose), pair.axis, enough + _SKIN, _SLACK, -math.inf
+        )
+        remember_gap(pair, pose, gap - _SLACK if gap > 0 else -math.inf)
+    return gap
+
+
+@jitable
+def _add_other_sides(
+    state: Record, term: Record, body: Record, part: Record, pair: Record, gap: float, enough: float
+) -> None:
+    search = state.search
+    search.slope = _ROUGHNESS
+    add_side(search, body, part, gap, vector(pair.axis))
+    add_other_sides(search, body, part, pose_between(body, part), enough, 5 * _SLACK, _SIDES)
+    for index in range(1, search.side_count):
+        side = search.sides[index]
+        store(search.witness, vector(side.witness))
+        _add_row(state, term, body, part, pair, side.gap, vector(side.normal))
 
 
 @jitable
@@ -94,13 +135,16 @@ def _add_earlier_contacts(
 ) -> None:
     """Then `nearest` takes the place of the same point, or a free one, or the least urgent."""
     pose, axis = pose_between(body, part), state.search.axis
-    state.point.radius, place, most_slack = part.radius, -1, -math.inf
+    state.point.radius = state.point.bound = part.radius
+    place, most_slack = -1, -math.inf
     for index in range(pair.contact_count):
         contact, slack = row(pair.contacts, index), math.inf
         if norm(sub(contact, nearest)) > _SAME_CONTACT:
             at = AXES[0], AXES[1], AXES[2], transform(pose, contact)
             store(axis, vector(pair.axis))
-            distance = separation(state.search, body, state.point, (at, at), axis, math.inf)
+            distance = gap_to(
+                state.search, body, state.point, (at, at), axis, math.inf, _SLACK, -math.inf
+            )
             slack = _add_row(state, term, body, part, pair, distance, vector(axis))
         if slack > most_slack:
             place, most_slack = index, slack
@@ -123,6 +167,8 @@ def _add_row(
     """At the search's witness. Returns by how much the plan's acceleration meets the row."""
     frame, rows, margin = load_pose(body.pose), state.rows, margin_of(state, pair)
     normal, point = rotate(frame, axis), transform(frame, vector(state.search.witness))
+    if body.core == SURFACE and pair.margin and normal[2] < _UPWARD:
+        margin = HELD_MARGINS * state.stack.margin  # a held object is set on floors, not on walls
     nearer, oncoming = expected_approach(body, normal, state.shortlist.now)
     rate, drift = _gap_motion(state, body, part, point, normal)
     motion = distance - margin - nearer, rate - oncoming, drift

@@ -17,7 +17,9 @@ from stess_ray.config.chain import check_stack
 from stess_ray.config.schema import Filter
 from stess_ray.config.stack import Action, AnyTask, StackTask
 from stess_ray.robots import RobotModel
+from stess_ray.robots.scans import cloud_floor
 from stess_ray.safety import terms, tick
+from stess_ray.safety.clouds import Clouds
 from stess_ray.safety.conflicts import relax
 from stess_ray.safety.stack import install_stack, mark_keep_outs
 from stess_ray.safety.state import PAUSED, SPEED, SPIN
@@ -75,6 +77,8 @@ class SafetyFilter:
         self.add_obstacle = self.world.add_obstacle
         self.move_obstacle = self.world.move_obstacle
         self.remove_obstacle = self.world.remove_obstacle
+        clouds = Clouds(self.world, cloud_floor(config))
+        self.set_cloud, self.set_depth = clouds.set_cloud, clouds.set_depth
         self.attach, self.detach = self.world.attach, self.world.detach
         self.place_objects = self.world.place_objects
 

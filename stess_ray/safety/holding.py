@@ -6,7 +6,7 @@ from stess_ray.clock import CONTROL_DT
 from stess_ray.jit import Record, Records, jitable
 from stess_ray.safety.proximity import HELD_MARGINS, pair_index
 from stess_ray.safety.state import MAX_PARTS
-from stess_ray.safety.yielding import gap_between
+from stess_ray.safety.yielding import count_sides, gap_between, side_of
 from stess_ray.scene.bodies import box_gap
 from stess_ray.scene.vectors import (
     AXES,
@@ -50,14 +50,17 @@ def judge_grasp(state: Record, handling: Record, bodies: Records, index: int) ->
 
 
 @jitable
-def _is_over(state: Record, body: Record, centre: Vector) -> bool:
+def _is_over(state: Record, body: Record, centre: Vector, reach: float) -> bool:
     """Whether the body has a level top there, unlike the edge of a wall."""
-    state.point.radius = 0.0
+    state.point.radius = state.point.bound = 0.0
     for corner in range(3):
         angle = corner * math.tau / 3
         foot = add(centre, (_FOOT * math.cos(angle), _FOOT * math.sin(angle), 0.0))
         store_pose(state.point.pose, (AXES[0], AXES[1], AXES[2], foot))
-        if not gap_between(state, body, state.point)[1][2] > _LEVEL:
+        is_level = False
+        for side in range(count_sides(state, body, state.point, reach)):
+            is_level |= side_of(state, body, side)[1][2] > _LEVEL
+        if not is_level:
             return False
     return True
 
@@ -80,7 +83,7 @@ def hold(
         store_pose(part.pose, pose)
         for other in range(state.model.first_obstacle, len(bodies)):
             is_near = box_gap(bodies[other], pose[3], ZERO) < 2 * shape.bound
-            can_be_set_on = is_near and _is_over(state, bodies[other], pose[3])
+            can_be_set_on = is_near and _is_over(state, bodies[other], pose[3], 3 * shape.bound)
             margin = handling.margin if can_be_set_on else HELD_MARGINS * state.stack.margin
             pairs[pair_index(state, other, slot)].margin = margin
 
@@ -93,9 +96,10 @@ def sinking_speed(state: Record, handling: Record, bodies: Records, index: int) 
         is_object = other < handling.first + handling.objects and other != handling.first + index
         is_solid = is_object or other >= state.model.first_obstacle
         if is_solid and box_gap(bodies[other], row(shape.pose, 3), ZERO) < _SINK_RANGE:
-            gap, normal = gap_between(state, bodies[other], shape)
-            if normal[2] > _BELOW:
-                drop = min(drop, gap)
+            for side in range(count_sides(state, bodies[other], shape, _SINK_RANGE)):
+                gap, normal = side_of(state, bodies[other], side)
+                if normal[2] > _BELOW:
+                    drop = min(drop, gap)
     return _LAST_SINK + _SINK_RATE * max(drop - _LAST_DROP, 0.0)
 
 

@@ -14,7 +14,7 @@ from stess_ray.safety.objective import add_square, clear
 from stess_ray.safety.proximity import list_near_pairs, place_parts, pose_between, set_reach
 from stess_ray.safety.rows import joint_jacobian, point_jacobian
 from stess_ray.safety.task_rows import add_task_rows
-from stess_ray.scene.distance import separation_or_depth
+from stess_ray.scene.surfaces import gap_or_depth
 from stess_ray.scene.vectors import load_pose, rotate, transform, vector
 
 TOLERANCE = 1e-5  # m or rad
@@ -61,7 +61,7 @@ def _add_bodies(state: Record, bodies: Records, pairs: Records, clearance: float
     squared, nearest, culprit = 0.0, clearance, state.trial.culprit
     for near in range(list_near_pairs(state, bodies, pairs, (0, len(bodies)), 0.0)):
         body, part, search = bodies[pairs[near].body], bodies[pairs[near].part], state.search
-        gap = separation_or_depth(search, body, part, pose_between(body, part), clearance)
+        gap = gap_or_depth(search, body, part, pose_between(body, part), clearance, 0.0)
         if gap < clearance:
             frame = load_pose(body.pose)
             point = transform(frame, vector(search.witness))

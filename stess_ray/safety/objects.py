@@ -50,7 +50,7 @@ def install_objects(
     state: Record, handling: Record, robot: RobotModel, parts: Array, objects: Sequence[SceneObject]
 ) -> tuple[Array, list[str]]:
     """Returns the bodies that follow the arm's `parts`, and their names."""
-    shapes = np.concatenate([_rounded(one) for one in objects], dtype=BODY)
+    shapes = np.concatenate([pack_object(one.at_origin()) for one in objects], dtype=BODY)
     names, swept = [one.name for one in objects], robot.gripper and robot.gripper.settings.link
     touching = [index for index, part in enumerate(robot.parts) if part.may_touch]
     grasping, part_names = np.zeros(0, BODY), []
@@ -91,8 +91,8 @@ def _steepest_push(friction: float) -> float:
     return math.sin(min(math.pi / 2 - 2 * math.atan(friction) - _SPARE_ANGLE, _STEEPEST))
 
 
-def _rounded(one: SceneObject) -> Array:
-    body = pack_obstacle(one.at_origin())
+def pack_object(one: SceneObject) -> Array:
+    body = pack_obstacle(one)
     if not body["radius"]:
         body["half_size"] -= ROUNDING
         body["radius"] = ROUNDING

@@ -5,8 +5,8 @@ from stess_ray.jit import Records, kernel
 from stess_ray.robots.dynamics import joint_torques
 from stess_ray.robots.kinematics import point_motion, update_links
 from stess_ray.safety.proximity import list_near_pairs, place_parts, pose_between, set_reach
-from stess_ray.safety.yielding import RANGE, gap_between
-from stess_ray.scene.distance import separation_or_depth
+from stess_ray.safety.yielding import RANGE, count_sides, side_of
+from stess_ray.scene.surfaces import gap_or_depth
 from stess_ray.scene.vectors import compose, load_pose, row, store_pose, store_row
 
 
@@ -42,7 +42,7 @@ def near_pairs(states: Records, bodies: Records, pairs: Records, horizon: float)
     set_reach(state, horizon)
     for near in range(list_near_pairs(state, bodies, pairs, (0, len(bodies)), 0.0)):
         body, part = bodies[pairs[near].body], bodies[pairs[near].part]
-        gap = separation_or_depth(state.search, body, part, pose_between(body, part), horizon)
+        gap = gap_or_depth(state.search, body, part, pose_between(body, part), horizon, 0.0)
         if gap <= horizon:
             pairs[count].body, pairs[count].part = pairs[near].body, pairs[near].part
             pairs[count].gap = gap
@@ -61,9 +61,10 @@ def room_around(states: Records, bodies: Records, shapes: Records) -> tuple[floa
     for index in range(len(bodies)):
         body = bodies[index]
         if not (body.ignores_obstacles or state.model.parts <= index < state.model.first_obstacle):
-            gap, normal = gap_between(state, body, shape)
-            if gap < RANGE and normal[2] > 0.9999:
-                below = min(below, gap)
-            else:
-                other = min(other, gap)
+            for side in range(count_sides(state, body, shape, RANGE)):
+                gap, normal = side_of(state, body, side)
+                if normal[2] > 0.9999:
+                    below = min(below, gap)
+                else:
+                    other = min(other, gap)
     return below, other

@@ -10,7 +10,7 @@ from stess_ray.config.schema import MAX_DELAY, MAX_TASKS
 from stess_ray.robots.dynamics import MASSES
 from stess_ray.robots.kinematics import CHAIN, LINK_POSES, LINKS
 from stess_ray.scene.bodies import BODY
-from stess_ray.scene.distance import SEARCH
+from stess_ray.scene.distance import SEARCH, SEARCHED
 
 MAX_PARTS = 128
 MAX_COLLISION_ROWS = 96  # per task; the least urgent give way, and braking still checks them all
@@ -245,6 +245,7 @@ PAIR = record(
     margin="f8",  # of its own, or 0 for the stack's
     contacts=("f8", (MAX_CONTACTS, 3)),  # points of the part that have lately been the nearest
     contact_count="i8",
+    **SEARCHED,
     # Entry i of the flattened table also holds item i of the list of near pairs.
     body="i8",
     part="i8",

@@ -19,7 +19,9 @@ from stess_ray.safety.proximity import (
     top_speed,
 )
 from stess_ray.safety.terms import JOINT
-from stess_ray.scene.distance import gap_along, separation
+from stess_ray.scene.bodies import SURFACE
+from stess_ray.scene.distance import gap_along
+from stess_ray.scene.surfaces import gap_to, remembered_gap
 from stess_ray.scene.vectors import Pose, load_pose, relative, vector
 
 SAFE = -1
@@ -98,13 +100,17 @@ def _list_doubtful_pairs(state: Record, bodies: Records, pairs: Records) -> tupl
         body, part = bodies[body_index], bodies[part_index]
         memory, pose = pairs[pair_index(state, body_index, part_index)], pose_between(body, part)
         axis, least = memory.axis, margin_of(state, memory) / 2
-        travel = closing_speed(state, body, part, vector(axis), heading) * length
+        if body.core == SURFACE:  # no one plane keeps it away
+            travel = top_speed(state, part, heading) * length
+            gap = remembered_gap(memory, part, pose)
+        else:
+            travel = closing_speed(state, body, part, vector(axis), heading) * length
+            gap = gap_along(state.search, body, part, pose, vector(axis))
         travel += _off_course(state, levers[part_index], body.link)
-        gap = gap_along(state.search, body, part, pose, vector(axis))
         if gap - travel >= least:
             continue
         if gap <= least:
-            gap = separation(state.search, body, part, (pose, pose), axis, least)
+            gap = gap_to(state.search, body, part, (pose, pose), axis, least, 0.0, -math.inf)
         required = least
         if gap <= -body.radius - part.radius:
             required = math.inf  # overlapping cores have no known way apart
@@ -155,7 +161,8 @@ def _task_against_piece(
             required += sag
         body, part = bodies[pair.body], bodies[pair.part]
         swept = _pose_at(state, bodies, pair, poses[0]), _pose_at(state, bodies, pair, poses[1])
-        if not separation(state.search, body, part, swept, memory.axis, required) >= required:
+        gap = gap_to(state.search, body, part, swept, memory.axis, required, 0.0, required)
+        if not gap >= required:
             state.trial.culprit[0], state.trial.culprit[1] = pair.body, pair.part
             of_arm = pair.body < state.model.parts
             return stack.self_collision_task if of_arm else stack.obstacles_task

@@ -11,18 +11,21 @@ from stess_ray.arrays import Array
 from stess_ray.config import Config
 from stess_ray.config.chain import check_attachments
 from stess_ray.config.fields import Point
+from stess_ray.config.objects import SceneObject
 from stess_ray.config.obstacles import MAX_OBSTACLES, Obstacle
 from stess_ray.config.robot import Attachment
+from stess_ray.config.surfaces import Mesh, Points
 from stess_ray.robots import RobotModel, build_model, load_model
+from stess_ray.robots.scans import obstacles_of
 from stess_ray.robots.state import ArmState
 from stess_ray.safety.load_rows import HOLDING_SHARE
 from stess_ray.safety.model import install_robot
-from stess_ray.safety.objects import HANDLING, install_objects
+from stess_ray.safety.objects import HANDLING, install_objects, pack_object
 from stess_ray.safety.queries import inverse_dynamics, near_pairs, room_around, tip_motion
 from stess_ray.safety.stand_ins import AWAY, place_stand_ins
 from stess_ray.safety.state import PAIR, PLAN, STATE
 from stess_ray.safety.tracking import PERIODS_EXPECTED, follow
-from stess_ray.scene.bodies import BODY, pack_obstacle
+from stess_ray.scene.bodies import BODY, pack_obstacle, point_at_tree
 
 _OBSTACLE: TypeAdapter[Obstacle] = TypeAdapter(Obstacle)
 _ATTACHMENT: TypeAdapter[Attachment] = TypeAdapter(Attachment)
@@ -42,7 +45,8 @@ class World:
     def __init__(self, config: Config) -> None:
         self.states = np.zeros(1, STATE)
         self.state = self.states[0]
-        self.model, self._obstacles = load_model(config), config.bodies()
+        self.model = load_model(config)
+        self._obstacles = obstacles_of(config, self.model)
         self.at_rest = np.zeros(self.model.joints)
         self._objects, self._handlings = config.scene.objects, np.zeros(1, HANDLING)
         self._handlings[["margin", "fingers"]] = config.filter.touch_margin, -1
@@ -60,6 +64,9 @@ class World:
         self.states, self.bodies = self.states.astype(STATE), self.bodies.astype(BODY)
         self.state, self.pairs = self.states[0], self.pairs.astype(PAIR)
         self.at_rest, self._handlings = self.at_rest.copy(), self._handlings.astype(HANDLING)
+        for body, obstacle in zip(self.obstacle_bodies, self._obstacles.values(), strict=True):
+            if isinstance(obstacle, Mesh | Points):
+                point_at_tree(body, obstacle)
 
     @property
     def part_bodies(self) -> Array:
@@ -120,10 +127,10 @@ class World:
         found = self.pairs[:count][["gap", "part", "body"]].tolist()
         return [Clearance(gap, self.names[part], self.names[body]) for gap, part, body in found]
 
-    def room_around(self, shape: Obstacle, q: ArrayLike) -> tuple[float, float]:
+    def room_around(self, shape: SceneObject, q: ArrayLike) -> tuple[float, float]:
         """The gap to the nearest level top below it, and to the other obstacles and the arm."""
         self.arm_state(q)
-        return room_around(self.states, self.bodies, pack_obstacle(shape))
+        return room_around(self.states, self.bodies, pack_object(shape))
 
     def bounds(self, obstacle: str) -> tuple[Array, Array]:
         """The lower and the upper corner of a box along the world's axes that holds it."""
@@ -171,6 +178,19 @@ class World:
         self.bodies[index], self._obstacles[name] = body, moved
         self._drop_shortlist()
         return moved
+
+    def replace_obstacle(self, name: str, obstacle: Obstacle) -> None:
+        """Its pairs keep their floors, so that a stream of clouds cannot wear those down."""
+        index = self._index(name)
+        (self.bodies[index],), self._obstacles[name] = pack_obstacle(obstacle), obstacle
+        self.pairs.reshape(len(self.bodies), -1)["searched_gap"][index] = -np.inf
+        self._drop_shortlist()
+
+    def own_bodies(self, q: ArrayLike) -> Array:
+        """The arm's parts at `q`, and the objects where they were last placed."""
+        self.clearance(q, 0)
+        bodies = self.bodies[: len(self._part_names) + len(self._objects)]
+        return bodies[~bodies["ignores_obstacles"]]
 
     def remove_obstacle(self, name: str) -> None:
         index, by_body = self._index(name), self.pairs.reshape(len(self.bodies), -1)
@@ -298,6 +318,7 @@ class World:
 
 def _forget(pairs: Array) -> Array:
     pairs["axis"], pairs["floor"], pairs["contact_count"] = (0, 0, 1), -np.inf, 0
+    pairs["searched_gap"] = -np.inf
     return pairs
 
 

@@ -4,8 +4,9 @@ import math
 
 from stess_ray.jit import Record, Records, jitable
 from stess_ray.safety.proximity import pose_between
-from stess_ray.scene.bodies import box_gap, support
-from stess_ray.scene.distance import separation_or_depth
+from stess_ray.scene.bodies import SURFACE, box_gap, support
+from stess_ray.scene.distance import MAX_SIDES, separation_or_depth
+from stess_ray.scene.surfaces import add_other_sides, add_side, gap_or_depth
 from stess_ray.scene.vectors import (
     ZERO,
     Vector,
@@ -33,13 +34,34 @@ _LYING = 0.75  # the most z of an axis that counts toward the width
 _FLOOR = 0.9  # a normal's z, from which a body carries an object instead of standing in its way
 _OPPOSED = 0.2  # the least cosine between a push and the way to a body that can stop it
 _ALONG_WALL = 0.015  # m that an object may always yield along a body
+_ROUGHNESS, _SLACK = 0.05, 0.0002  # a slope and m, in the search for a mesh's or a cloud's sides
 
 
 @jitable
 def gap_between(state: Record, body: Record, other: Record) -> tuple[float, Vector]:
-    """With the normal that points from `body` to `other`, in the world."""
+    """Of two convex bodies, with the normal that points from `body` to `other`, in the world."""
     gap = separation_or_depth(state.search, body, other, pose_between(body, other), RANGE)
     return gap, rotate(load_pose(body.pose), vector(state.search.axis))
+
+
+@jitable
+def count_sides(state: Record, body: Record, shape: Record, reach: float) -> int:
+    """Finds where the body faces the shape within `reach`. A convex one has at most one side."""
+    search, pose = state.search, pose_between(body, shape)
+    gap = gap_or_depth(search, body, shape, pose, reach, _SLACK)
+    search.side_count, search.slope = 0, _ROUGHNESS
+    if gap < reach:
+        add_side(search, body, shape, gap, vector(search.axis))
+        if body.core == SURFACE:
+            add_other_sides(search, body, shape, pose, reach, _SLACK, MAX_SIDES)
+    return search.side_count
+
+
+@jitable
+def side_of(state: Record, body: Record, index: int) -> tuple[float, Vector]:
+    """The gap and the normal, as from `gap_between`, of a side that has just been counted."""
+    side = state.search.sides[index]
+    return side.gap, rotate(load_pose(body.pose), vector(side.normal))
 
 
 @jitable
@@ -58,14 +80,28 @@ def _is_fixed(state: Record, bodies: Records, index: int) -> bool:
 
 
 @jitable
-def _wall_gap(state: Record, body: Record, shape: Record) -> tuple[float, Vector]:
-    """Infinite for a body that is far, above or below."""
-    if box_gap(body, row(shape.pose, 3), ZERO) > RANGE:
-        return math.inf, ZERO
-    gap, normal = gap_between(state, body, shape)
-    return (
-        max(gap - _RESERVE, 0.0) if gap < RANGE and abs(normal[2]) < _FLOOR else math.inf
-    ), normal
+def _count_walls(state: Record, body: Record, shape: Record) -> int:
+    is_far = box_gap(body, row(shape.pose, 3), ZERO) > RANGE
+    return 0 if is_far else count_sides(state, body, shape, RANGE)
+
+
+@jitable
+def _wall(state: Record, body: Record, side: int) -> tuple[float, Vector]:
+    """The gap is infinite for a side that is above or below.
+
+    The last side that there is room for stands for all that are farther, and so has no normal.
+    """
+    gap, normal = side_of(state, body, side)
+    normal = ZERO if side == MAX_SIDES - 1 else normal
+    return max(gap - _RESERVE, 0.0) if abs(normal[2]) < _FLOOR else math.inf, normal
+
+
+@jitable
+def _wall_gap(state: Record, body: Record, shape: Record) -> float:
+    least = math.inf
+    for side in range(_count_walls(state, body, shape)):
+        least = min(least, _wall(state, body, side)[0])
+    return least
 
 
 @jitable
@@ -76,17 +112,13 @@ def find_rooms(state: Record, handling: Record, bodies: Records) -> None:
         room[index] = _MOST_GIVE
         for other in range(len(bodies)):
             if _is_fixed(state, bodies, other):
-                gap = _wall_gap(state, bodies[other], bodies[handling.first + index])[0]
+                gap = _wall_gap(state, bodies[other], bodies[handling.first + index])
                 room[index] = min(room[index], gap / _SWING)
     for _ in range(handling.objects - 2):  # the longest row of them that can be in the way
         for index in range(handling.objects):
             for other in range(index):
-                gap = (
-                    _wall_gap(
-                        state, bodies[handling.first + other], bodies[handling.first + index]
-                    )[0]
-                    / _SWING
-                )
+                first = handling.first
+                gap = _wall_gap(state, bodies[first + other], bodies[first + index]) / _SWING
                 room[index] = min(room[index], gap + room[other])
                 room[other] = min(room[other], gap + room[index])
 
@@ -94,13 +126,15 @@ def find_rooms(state: Record, handling: Record, bodies: Records) -> None:
 @jitable
 def _limit_gives(state: Record, handling: Record, body: Record, shape: Record, room: float) -> None:
     """By a body that itself yields by `room`."""
-    gap, normal = _wall_gap(state, body, shape)
-    for slot in range(handling.touching_count):
-        cosine = -dot(normal, row(handling.pushes, slot))
-        if cosine > _OPPOSED:
-            handling.gives[slot] = min(handling.gives[slot], (gap / _SWING + room) / cosine)
-        elif cosine > -_OPPOSED:  # friction can drag it there, and it jams if that happens fast
-            handling.gives[slot] = min(handling.gives[slot], gap + room + _ALONG_WALL)
+    for side in range(_count_walls(state, body, shape)):
+        gap, normal = _wall(state, body, side)
+        for slot in range(handling.touching_count):
+            push = row(handling.pushes, slot)
+            cosine = norm(push) if normal == ZERO else -dot(normal, push)
+            if cosine > _OPPOSED:
+                handling.gives[slot] = min(handling.gives[slot], (gap / _SWING + room) / cosine)
+            elif cosine > -_OPPOSED:  # friction can drag it there, and it jams if that is fast
+                handling.gives[slot] = min(handling.gives[slot], gap + room + _ALONG_WALL)
 
 
 @jitable

@@ -1,1 +1,1 @@
-"""Convex bodies and the distances between them."""
+"""Convex bodies, meshes and clouds, and the distances between them."""

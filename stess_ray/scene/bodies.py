@@ -1,4 +1,7 @@
-"""Every body, of the arm or of the scene, is a convex core grown by a radius."""
+"""Every body, of the arm or of the scene, is a core grown by a radius.
+
+The core is convex, but for that of a mesh or a cloud, which is a surface of convex elements.
+"""
 
 import math
 
@@ -6,15 +9,18 @@ import numpy as np
 
 from stess_ray.arrays import Array
 from stess_ray.config import shapes
+from stess_ray.config.obstacles import Obstacle
+from stess_ray.config.surfaces import Mesh, Points
 from stess_ray.jit import Record, jitable
 from stess_ray.poses import rotation_matrix
+from stess_ray.scene.tree import tree_of
 from stess_ray.scene.vectors import ZERO, Vector, row, vector
 
-BOX, CYLINDER, HULL = range(3)
+BOX, CYLINDER, HULL, SURFACE = range(4)
 
 BODY = np.dtype(
     [
-        ("pose", "f8", (4, 3)),  # in the world; the origin is the body's centre
+        ("pose", "f8", (4, 3)),  # in the world; a convex body's origin is its centre
         ("extent", "f8", 3),  # half sizes of a box along the world's axes that holds the body
         ("velocity", "f8", 3),  # of an obstacle
         # Of an obstacle that is placed again and again; see safety/tracking.py.
@@ -26,6 +32,10 @@ BODY = np.dtype(
         ("half_size", "f8", 3),  # of a box; a cylinder has (radius, radius, half its length)
         ("first_point", "i8"),  # a hull's span in the shared array of points
         ("last_point", "i8"),
+        ("nodes_at", "i8"),  # the addresses of a surface's tree, which must outlive the body
+        ("corners_at", "i8"),
+        ("search_at", "i8"),  # and that of the code that searches it
+        ("corners_each", "i8"),  # of its elements
         ("radius", "f8"),
         ("link", "i8"),  # the link that carries it; obstacles belong to the fixed link 0
         ("local", "f8", (4, 3)),  # a part's pose in its link's frame
@@ -39,7 +49,7 @@ BODY = np.dtype(
 )
 
 
-def pack_obstacle(obstacle: shapes.ConvexShape) -> Array:
+def pack_obstacle(obstacle: Obstacle) -> Array:
     """An array of one body. A sphere is a box without size, and a capsule one without width."""
     body = np.zeros(1, BODY)
     match obstacle:
@@ -52,10 +62,24 @@ def pack_obstacle(obstacle: shapes.ConvexShape) -> Array:
         case shapes.Cylinder():
             body["core"] = CYLINDER
             body["half_size"] = obstacle.radius, obstacle.radius, obstacle.length / 2
+        case Mesh() | Points():
+            point_at_tree(body[0], obstacle)
     axes = rotation_matrix(obstacle.quat_xyzw).T
     body["pose"] = [*axes, obstacle.position]
     body["extent"] = body["half_size"] @ np.abs(axes) + body["radius"]
     return body
+
+
+def point_at_tree(body: Record, surface: Mesh | Points) -> None:
+    from stess_ray.scene.tree_search import search_address  # which needs this module
+
+    nodes, corners = tree_of(surface.geometry)
+    body["nodes_at"], body["corners_at"] = nodes.ctypes.data, corners.ctypes.data
+    body["core"], body["search_at"], body["corners_each"] = SURFACE, search_address(), 3
+    if isinstance(surface, Points):
+        body["corners_each"], body["radius"] = 1, surface.radius
+    pose, half_size = nodes[0]["pose"], nodes[0]["half_size"]
+    body["half_size"] = np.abs(pose[3]) + half_size @ np.abs(pose[:3])
 
 
 @jitable

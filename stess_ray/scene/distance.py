@@ -10,7 +10,8 @@ import numpy as np
 
 from stess_ray.arrays import Array
 from stess_ray.jit import Record, jitable
-from stess_ray.scene.bodies import support
+from stess_ray.scene.bodies import BODY, support
+from stess_ray.scene.tree import MAX_DEPTH
 from stess_ray.scene.vectors import (
     AXES,
     Pose,
@@ -29,7 +30,14 @@ from stess_ray.scene.vectors import (
 )
 
 MAX_HULL_POINTS = 8192
+ELEMENT = MAX_HULL_POINTS - 3  # the last points are for the element that is being measured
+MAX_SIDES = 8
 _MAX_ITERATIONS = 50
+
+# Where a surface faces a body, in the surface's frame. `height` is the surface's, along the normal.
+SIDE = np.dtype([("gap", "f8"), ("normal", "f8", 3), ("witness", "f8", 3), ("height", "f8")])
+# What a part remembers of its last search through a surface: its pose there, and the least gap.
+SEARCHED = {"searched_at": ("f8", (4, 3)), "searched_gap": "f8"}
 
 SEARCH = np.dtype(
     [
@@ -39,13 +47,20 @@ SEARCH = np.dtype(
         ("witness", "f8", 3),  # the moving core's point nearest to the fixed one
         ("axis", "f8", 3),  # for a search that has none of its own to start from
         ("at_most", "f8"),  # an upper bound on the distance
+        # For surfaces.py.
+        ("piece", BODY),  # an element, or a box of the tree
+        ("piece_axis", "f8", 3),
+        ("waiting", "i8", MAX_DEPTH),  # nodes
+        ("sides", SIDE, MAX_SIDES),
+        ("side_count", "i8"),
+        ("slope", "f8"),
     ],
     align=True,
 )
 
 
 @jitable
-def _extreme(search: Record, body: Record, pose: Pose, axis: Vector) -> Vector:
+def lowest_point(search: Record, body: Record, pose: Pose, axis: Vector) -> Vector:
     """The core's lowest point along `axis`."""
     return transform(pose, support(body, search.points, unrotate(pose, times(axis, -1.0))))
 
@@ -53,7 +68,7 @@ def _extreme(search: Record, body: Record, pose: Pose, axis: Vector) -> Vector:
 @jitable
 def gap_along(search: Record, fixed: Record, moving: Record, pose: Pose, axis: Vector) -> float:
     """The gap along a unit axis. The axis and `moving`'s pose are in the frame of `fixed`."""
-    between = sub(_extreme(search, moving, pose, axis), support(fixed, search.points, axis))
+    between = sub(lowest_point(search, moving, pose, axis), support(fixed, search.points, axis))
     return dot(between, axis) - fixed.radius - moving.radius
 
 
@@ -65,21 +80,23 @@ def separation(
     poses: tuple[Pose, Pose],
     axis: Array,
     enough: float,
+    too_near: float = -math.inf,
 ) -> float:
     """The distance from `fixed` to the hull of `moving` at two poses in the frame of `fixed`.
 
     Starts from `axis` and leaves the best one there, pointing from `fixed` to `moving`. Stops as
     soon as the gap exceeds `enough`; otherwise it sets the search's `witness` and `at_most`. If the
-    cores overlap, the result is at most minus the two radii.
+    cores overlap, the result is at most minus the two radii. It also stops once `at_most` is
+    `too_near`.
     """
     start, end = poses
     swept, radii = start != end, fixed.radius + moving.radius
     direction, count = vector(axis), 0
     best, ceiling = -math.inf, math.inf
     for _ in range(_MAX_ITERATIONS):
-        source = _extreme(search, moving, start, direction)
+        source = lowest_point(search, moving, start, direction)
         if swept:
-            later = _extreme(search, moving, end, direction)
+            later = lowest_point(search, moving, end, direction)
             if dot(later, direction) < dot(source, direction):
                 source = later
         point = sub(source, support(fixed, search.points, direction))
@@ -92,6 +109,8 @@ def separation(
         length = norm(nearest)
         search.at_most = length - radii
         if length - best <= 2e-7 + 1e-4 * abs(length - radii) or not 1e-12 < length < ceiling:
+            break
+        if search.at_most < too_near:
             break
         direction, ceiling = times(nearest, 1 / length), length
     return best - radii
@@ -117,7 +136,7 @@ def separation_or_depth(
             if along > gap:
                 gap = along
                 store(search.axis, times(axis, sign))
-    store(search.witness, _extreme(search, moving, pose, vector(search.axis)))
+    store(search.witness, lowest_point(search, moving, pose, vector(search.axis)))
     return gap
 
 

@@ -64,6 +64,11 @@ def norm(a: Vector) -> float:
 
 
 @jitable
+def unit(a: Vector) -> Vector:
+    return times(a, 1 / norm(a))
+
+
+@jitable
 def load_pose(array: Array) -> Pose:
     return row(array, 0), row(array, 1), row(array, 2), row(array, 3)
 

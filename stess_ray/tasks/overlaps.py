@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from stess_ray.config.surfaces import Surface
 from stess_ray.safety import SafetyFilter
 from stess_ray.safety.world import Clearance
 
@@ -37,6 +38,8 @@ def _remedy(safety: SafetyFilter, overlaps: list[Clearance]) -> str:
     # Link 1 only turns on the spot, so no other pose would clear what it overlaps.
     stands = []
     for body in {pair.body for pair in overlaps if parts[pair.part] == 1} - parts.keys():
+        if isinstance(safety.world.obstacles.get(body), Surface):
+            continue  # its top may be anywhere
         low, high = safety.world.bounds(body)
         if ((low < base) & (base < high))[:2].all():
             stands.append((high[2] - base[2], body))
