@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from stess_ray.config.description import Inertial
-from stess_ray.config.fields import Joints, Section
+from stess_ray.config.fields import Joints, Point, Section
 
 MODELS = Path(__file__).parents[1] / "robots" / "models"
 
@@ -61,6 +61,7 @@ class Catalog(Section):
     arms: dict[str, ShippedArm]
     tools: dict[str, ShippedTool]
     base_frames: tuple[str, ...]
+    frame_aliases: dict[str, tuple[str, Point]]
 
 
 @cache

@@ -54,6 +54,8 @@ class Document:
     data: Any
     text: str | None = None
     is_override: bool = False
+    deepest_line: int = _MAX_DEPTH + 1
+    """Lines are known for paths of up to this many keys."""
 
     def sets(self, key: str) -> bool:
         """Whether the dotted key stands here, and is not left blank."""
@@ -83,21 +85,21 @@ class Document:
         """From a second reading, as only errors need them."""
         lines: dict[KeyPath, int] = {}
         if self.text:
-            _Builder(self.text, lines).document()
+            _Builder(self.text, lines, deepest_line=self.deepest_line).document()
         return lines
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     """The text of a user's file. No more of it than the limit is read."""
     try:
         with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_BYTES + 1)
+            text = file.read(limit + 1)
     except OSError as error:
         raise ConfigError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise ConfigError(f"{path}: the file is not UTF-8 text; save it as UTF-8") from None
-    if len(text) > MAX_BYTES:
-        raise ConfigError(f"{path}: the file is larger than the limit of 10 MB")
+    if len(text) > limit:
+        raise ConfigError(f"{path}: the file is larger than the limit of {limit // 10**6} MB")
     return text
 
 
@@ -126,10 +128,10 @@ class _Builder:
     """Makes dicts and lists from the parser's events. It stops at the first thing that is wrong."""
 
     def __init__(
-        self, text: str, lines: dict[KeyPath, int] | None = None, blank: str | None = None
+        self, text: str, lines: dict[KeyPath, int] | None = None, blank: str | None = None, deepest_line: int = 0
     ) -> None:
         self._next_event, self._lines = yaml.CSafeLoader(text).get_event, lines
-        self._blank = blank
+        self._blank, self._deepest_line = blank, deepest_line
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = 0
 
@@ -200,7 +202,7 @@ class _Builder:
 
     def _step(self, path: tuple[str | int, ...], key: str | int, event: Any) -> Any:
         path = (*path, key)
-        if self._lines is not None:
+        if self._lines is not None and len(path) <= self._deepest_line:
             self._lines[path] = event.start_mark.line + 1
         return path
 

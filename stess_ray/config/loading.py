@@ -17,7 +17,7 @@ from stess_ray.config.layers import read_files, read_overrides
 from stess_ray.config.merging import merge_layers
 from stess_ray.config.plain import Settings, geometries, standalone_settings, surfaces
 from stess_ray.config.recipes import with_recipe
-from stess_ray.config.scene_files import resolve_scene
+from stess_ray.config.scene_files import with_scene_file
 from stess_ray.config.schema import Config
 from stess_ray.config.sources import read_sources
 from stess_ray.config.unused import is_resolved, refuse_unused
@@ -120,7 +120,7 @@ def _resolve(layers: Sequence[Document], is_stored: bool = False) -> Config:
     except ConfigError as error:
         raise _located(error, layers) from error.__cause__
     refuse_unused(config, layers)
-    config = config.model_copy(update={"scene": resolve_scene(config.scene, layers)})
+    config = with_scene_file(config, layers)
     try:
         require_small_scene(sum(one.geometry.elements for one in surfaces(config)))
     except ValueError as error:

@@ -40,6 +40,8 @@ class Imported(Section):
 
     offset: Point
     names: tuple[str, ...]
+    attached: tuple[str, ...] = Field(default=(), exclude_if=lambda names: not names)
+    """The names at the end of `robot.attached`."""
 
 
 class Scene(Section):

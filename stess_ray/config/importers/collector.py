@@ -1,78 +1,50 @@
-"""Gathers a file's obstacles, and the reason for each object that cannot be one."""
+"""Gathers a file's obstacles and attachments, and the reason for each object that cannot load."""
 
-from collections.abc import Callable, Iterator, Sequence
+import logging
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from pathlib import Path
 
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
-from scipy.spatial.transform import Rotation
 
-from stess_ray.arrays import Array
-from stess_ray.config.errors import describe, unknown_key
-from stess_ray.config.fields import ConfigError, Point, Quaternion
+from stess_ray.config.errors import describe
+from stess_ray.config.fields import ConfigError
+from stess_ray.config.importers import Contents, Destination
+from stess_ray.config.importers.solids import Part, Plane, Settings
+from stess_ray.config.importers.values import Placement
 from stess_ray.config.obstacles import MAX_OBSTACLES, Obstacle
+from stess_ray.config.robot import Attachment
+
+_log = logging.getLogger(__name__)
 
 _OBSTACLE: TypeAdapter[Obstacle] = TypeAdapter(Obstacle)
-_POINT: TypeAdapter[tuple[float, ...]] = TypeAdapter(Point)
-_QUATERNION: TypeAdapter[tuple[float, ...]] = TypeAdapter(Quaternion)
+_ABOVE_THE_BASE = np.array([0, 0, 0.1])  # m; in the arm, even if a plane is what it stands on
+_OWN_KEYS = (
+    " under scene.obstacles instead. A cuRobo file takes `scale` too, and a MoveIt file takes "
+    "`dimensions`, with one factor for each axis"
+)
 
 
-class Placement(NamedTuple):
-    position: Array
-    rotation: Rotation
-
-    def then(self, inner: Placement) -> Placement:
-        if self is ORIGIN:
-            return inner
-        position = self.position + self.rotation.apply(inner.position)
-        return Placement(position, self.rotation * inner.rotation)
-
-
-ORIGIN = Placement(np.zeros(3), Rotation.identity())
-
-
-def point(values: Any) -> Array:
-    return np.array(_POINT.validate_python(values))
-
-
-def placement(position: Any, quat_xyzw: Any) -> Placement:
-    return Placement(point(position), Rotation.from_quat(_QUATERNION.validate_python(quat_xyzw)))
-
-
-def only_keys(mapping: Any, known: Sequence[str]) -> None:
-    """A misspelt key could hide a pose or a shape, so it refuses the object."""
-    if not isinstance(mapping, dict):
-        raise ValueError(f"expected keys such as {known[0]!r}, got {repr(mapping)[:60]}")
-    if unknown := [key for key in mapping if key not in known]:
-        raise ValueError(f"{unknown[0]}: {unknown_key(unknown[0], known)}")
-
-
-def keyed(value: Any, key: str) -> dict[str, Any]:
-    if not isinstance(value, dict | None):
-        raise ValueError(f"{key} should hold keys and values; got {repr(value)[:60]}")
-    return value or {}
-
-
-def listed(value: Any, key: str) -> list[Any]:
-    if not isinstance(value, list | None):
-        raise ValueError(f"{key} should be a list; got {repr(value)[:60]}")
-    return value or []
-
-
-def unsupported(kind: object) -> ValueError:
-    return ValueError(f"{kind} is not supported; enclose it in boxes, cylinders or spheres")
+class _TooManyError(ConfigError):
+    pass
 
 
 class Collector:
-    def __init__(self, source: str, offset: tuple[float, ...]) -> None:
-        self.source, self._offset = source, offset
-        self._obstacles: list[Obstacle] = []
+    def __init__(self, path: Path, destination: Destination) -> None:
+        self.source, self.folder = str(path), path.absolute().parent
+        self.destination = destination
+        self._contents = Contents([], [])
         self._refusals: list[str] = []
+
+    @property
+    def attached(self) -> list[Attachment]:
+        return self._contents.attached
 
     def expect(self, count: int) -> None:
         if count > MAX_OBSTACLES:
-            raise ConfigError(f"{self.source}: more obstacles than the limit of {MAX_OBSTACLES:,}")
+            limit = f"{MAX_OBSTACLES:,}"
+            raise _TooManyError(f"{self.source}: more obstacles than the limit of {limit}")
 
     @contextmanager
     def reading(self, name: object, line: Callable[[], int | None]) -> Iterator[None]:
@@ -80,7 +52,7 @@ class Collector:
         try:
             yield
             return
-        except ConfigError:
+        except _TooManyError:
             raise
         except ValidationError as error:
             problem = error.errors()[0]
@@ -90,17 +62,27 @@ class Collector:
             reason = f"the key {error} is missing"
         except (ValueError, TypeError, AttributeError) as error:
             reason = str(error)
+        reason += _OWN_KEYS * reason.endswith("`any_size: true`")
         self._refusals.append(f"  line {line() or 1}, {str(name)!r}: {reason}")
         self.expect(len(self._refusals))
 
-    def add(self, name: object, where: Placement, **shape: Any) -> None:
-        position = (where.position + self._offset).tolist()
-        pose = {"position": position, "quat_xyzw": where.rotation.as_quat().tolist()}
-        self._obstacles.append(_OBSTACLE.validate_python({"name": str(name)} | pose | shape))
-        self.expect(len(self._obstacles))
+    def add(self, name: object, part: Part) -> None:
+        shape, (position, rotation) = part
+        where = Placement(position + self.destination.offset, rotation)
+        if isinstance(shape, Plane):
+            where, shape = shape.slab(where, self.destination.base_position + _ABOVE_THE_BASE)
+        self._contents.obstacles.append(obstacle(name, where, shape))
+        self.expect(len(self._contents.obstacles))
 
-    def finish(self) -> list[Obstacle]:
+    def warn(self, name: object, doubt: str) -> None:
+        _log.warning("%s: %r %s", self.source, str(name), doubt)
+
+    def finish(self) -> Contents:
         if self._refusals:
             heading = f"{self.source}: these objects cannot be loaded; fix or remove them:"
             raise ConfigError("\n".join([heading, *self._refusals]))
-        return self._obstacles
+        return self._contents
+
+
+def obstacle(name: object, where: Placement, shape: Settings) -> Obstacle:
+    return _OBSTACLE.validate_python({"name": str(name)} | where.settings() | shape)

@@ -1,37 +1,46 @@
-"""MoveIt's `.scene` text. Quaternions are x, y, z, w; a cylinder is radius, length.
+"""MoveIt's `.scene` text. Quaternions are x, y, z, w; a cylinder or a cone is radius, length.
 
 After the scene's name, each object is `* name`, its shapes and, in the newer of two versions, a
 pose before them and subframes after them. A line with a full stop ends the file.
 """
 
-from collections import deque
+from bisect import bisect_left
+from contextlib import suppress
+from itertools import accumulate
+
+import numpy as np
 
 from stess_ray.config.fields import DECIMAL_POINT, ConfigError
-from stess_ray.config.importers.collector import (
-    ORIGIN,
-    Collector,
-    Placement,
-    placement,
-    unsupported,
-)
+from stess_ray.config.geometry import require_few_enough
+from stess_ray.config.importers.collector import Collector
+from stess_ray.config.importers.solids import Part, Plane, Settings, cone, mesh, plane, unsupported
+from stess_ray.config.importers.values import ORIGIN, Placement, placement
 
 
 class _Words:
-    """An object's words, each with its line."""
+    """An object's words. `lines` follow its name, which is on the line numbered `heading`."""
 
-    def __init__(self, name: str, line: int) -> None:
-        self.name, self._line = name, line
-        self.left: deque[tuple[str, int]] = deque()
+    def __init__(self, lines: list[str], heading: int) -> None:
+        self._lines, self._heading = lines, heading
+        self._words, self._read = " ".join(lines).split(), 0
+
+    @property
+    def left(self) -> int:
+        return len(self._words) - self._read
+
+    def begin_with_a_pose(self) -> bool:
+        return len(next(filter(None, self._lines), "").split()) > 1
 
     def line(self) -> int:
         """Of the word that was read last."""
-        return self._line
+        counts = accumulate((len(line.split()) for line in self._lines), initial=0)
+        return self._heading + bisect_left([*counts], self._read)
 
     def word(self) -> str:
         if not self.left:
             raise ValueError("it ends too early")
-        word, self._line = self.left.popleft()
-        return word
+        self._read += 1
+        return self._words[self._read - 1]
 
     def number(self) -> float:
         word = self.word()
@@ -42,7 +51,12 @@ class _Words:
             raise ValueError(f"expected a number{hint}; got {word[:60]!r}") from None
 
     def numbers(self, count: int) -> list[float]:
-        return [self.number() for _ in range(count)]
+        if count <= self.left:
+            with suppress(ValueError):
+                numbers = [*map(float, self._words[self._read : self._read + count])]
+                self._read += count
+                return numbers
+        return [self.number() for _ in range(count)]  # which stops at the fault
 
     def count(self) -> int:
         number = self.number()
@@ -56,45 +70,51 @@ class _Words:
 
 def read(text: str, collector: Collector) -> None:
     lines = [line.strip() for line in text.split("\n")]
-    objects: list[_Words] = []
-    for number, line in enumerate(lines, start=1):
-        if line.startswith("*"):
-            objects.append(_Words(line[1:].strip(), number))
-            collector.expect(len(objects))
-        elif line == ".":
-            if any(lines[number:]):
-                raise ConfigError(f"{collector.source}, line {number}: text follows the last '.'")
-            break
-        elif line and objects:
-            objects[-1].left += ((word, number) for word in line.split())
-        elif line and any(lines[: number - 1]):
-            raise ConfigError(f"{collector.source}, line {number}: expected '* ' and a name")
-    else:
+    end = lines.index(".") if "." in lines else len(lines)
+    starts = [index for index, line in enumerate(lines[:end]) if line.startswith("*")]
+    collector.expect(len(starts))
+    titles = [index for index, line in enumerate(lines[: [*starts, end][0]]) if line]
+    if len(titles) > 1:
+        raise ConfigError(f"{collector.source}, line {titles[1] + 1}: expected '* ' and a name")
+    if end == len(lines):
         raise ConfigError(f"{collector.source}: the last line, '.', is missing; is the file cut?")
+    if any(lines[end + 1 :]):
+        raise ConfigError(f"{collector.source}, line {end + 1}: text follows the last '.'")
 
-    for words in objects:
-        with collector.reading(words.name, words.line):
-            _read_object(words, collector)
+    for start, stop in zip(starts, [*starts[1:], end], strict=False):
+        name, words = lines[start][1:].strip(), _Words(lines[start + 1 : stop], start + 1)
+        with collector.reading(name, words.line):
+            _read_object(name, words, collector)
 
 
-def _read_object(words: _Words, collector: Collector) -> None:
-    has_pose = len(words.left) > 1 and words.left[0][1] == words.left[1][1]  # two words on a line
+def _read_object(name: str, words: _Words, collector: Collector) -> None:
+    has_pose = words.begin_with_a_pose()
     frame = words.pose() if has_pose else ORIGIN
     for _ in range(words.count()):
-        kind = words.word()
-        size: dict[str, object]
-        if kind == "box":
-            size = {"size": words.numbers(3)}
-        elif kind == "sphere":
-            size = {"radius": words.number()}
-        elif kind == "cylinder":
-            size = {"radius": words.number(), "length": words.number()}
-        else:
-            raise unsupported(kind)
-        collector.add(words.name, frame.then(words.pose()), shape=kind, **size)
+        collector.add(name, Part(_shape(words), frame.then(words.pose())))
         words.numbers(4)  # colour
     for _ in range(words.count() if has_pose and words.left else 0):
         words.word()  # a subframe's name
         words.numbers(7)
     if words.left:
         raise ValueError(f"{words.word()!r} follows its last shape; is the number of shapes right?")
+
+
+def _shape(words: _Words) -> Settings | Plane:
+    match kind := words.word():
+        case "box":
+            return {"shape": kind, "size": words.numbers(3)}
+        case "sphere":
+            return {"shape": kind, "radius": words.number()}
+        case "cylinder":
+            return {"shape": kind, "radius": words.number(), "length": words.number()}
+        case "cone":
+            return cone(words.number(), words.number())
+        case "plane":
+            return plane(words.numbers(4))
+        case "mesh":
+            counts = words.count(), words.count()
+            require_few_enough(counts[1], "triangles")
+            vertices, triangles = (np.reshape(words.numbers(3 * n), (-1, 3)) for n in counts)
+            return mesh(vertices, triangles)
+    raise unsupported(f"the shape {kind[:60]!r}")

@@ -1,34 +1,28 @@
-"""moveit_msgs/PlanningScene as YAML. Quaternions are x, y, z, w; a cylinder is height, radius."""
+"""moveit_msgs/PlanningScene as YAML: its frames, its objects, its octomap and what is attached."""
 
 from functools import partial
 from typing import Any
 
 from stess_ray.config.catalog import catalog
 from stess_ray.config.documents import Document
-from stess_ray.config.fields import check_count
-from stess_ray.config.importers.collector import (
-    ORIGIN,
-    Collector,
-    Placement,
-    keyed,
-    listed,
-    only_keys,
-    placement,
-    unsupported,
-)
+from stess_ray.config.importers.attachments import attach
+from stess_ray.config.importers.collector import Collector
+from stess_ray.config.importers.moveit_objects import frame_name, read_parts, read_pose
+from stess_ray.config.importers.octomap import occupied_surface
+from stess_ray.config.importers.solids import Part, unsupported
+from stess_ray.config.importers.values import ORIGIN, Placement, keyed, listed, only_keys
 
-MARKERS = {"scene", "world", "collision_objects"}
+MARKERS = {"scene", "world", "collision_objects", "octomap", "robot_state"}
 
 _ROOT_FRAMES = ("", "world", "base", "base_link", *catalog().base_frames)
-_TYPE_NAMES = {"1": "box", "2": "sphere", "3": "cylinder", "4": "cone", "5": "prism"}
-_DIMENSIONS = {"box": 3, "sphere": 1, "cylinder": 2}
-_ADD, _APPEND = (None, 0, "add", "\0", "AA=="), (2, "append", "\2", "Ag==")  # ROS 2 prints a byte
 _ATTACHED = "attached_collision_objects"
-_WORLD_KEYS = ["collision_objects", "octomap"]
+_WORLD_KEYS = ["collision_objects", "octomap", "collision_map"]
 _SCENE_KEYS = """world name robot_state robot_model_name fixed_frame_transforms is_diff
     allowed_collision_matrix link_padding link_scale object_colors""".split()  # noqa: SIM905
-_OBJECT_KEYS = """id header pose type primitives primitive_poses meshes mesh_poses planes
-    plane_poses subframe_names subframe_poses operation color""".split()  # noqa: SIM905
+_STATE_KEYS = ["joint_state", "multi_dof_joint_state", _ATTACHED, "is_diff"]
+_ATTACHED_KEYS = ["link_name", "object", "touch_links", "detach_posture", "weight"]
+
+type Frames = dict[str, Placement]
 
 
 def read(document: Document, collector: Collector) -> None:
@@ -40,111 +34,85 @@ def read(document: Document, collector: Collector) -> None:
             only_keys(scene, ["scene"])
             scene, at = keyed(scene["scene"], "scene"), ["scene"]
         in_world = [*at, "world"]
-        if "collision_objects" in scene:
+        if scene.keys() & _WORLD_KEYS:
             scene, in_world = {"world": scene}, at
         only_keys(scene, _SCENE_KEYS)
-        world = scene["world"] or {}
+        world, state = scene.get("world") or {}, scene.get("robot_state") or {}
         only_keys(world, _WORLD_KEYS)
+        only_keys(state, _STATE_KEYS)
         objects = listed(world.get("collision_objects"), "collision_objects")
-        collector.expect(len(objects))
+        attached = listed(state.get(_ATTACHED), _ATTACHED)
+        collector.expect(len(objects) + len(attached))
         if scene.get("is_diff") and not objects:
             raise ValueError("it holds only changes (is_diff); save the whole scene")
+        if "world" not in scene and not attached:
+            raise KeyError("world")
+        if keyed(world.get("collision_map"), "collision_map").get("boxes"):
+            raise unsupported("collision_map, which MoveIt has given up,")
 
-        with collector.reading("octomap", partial(document.line, [*in_world, "octomap"])):
-            octomap = keyed(world.get("octomap"), "octomap")
-            if keyed(octomap.get("octomap", octomap), "octomap").get("data"):
-                raise unsupported("an octomap")
-        for attached in keyed(scene.get("robot_state"), "robot_state").get(_ATTACHED) or []:
-            line = partial(document.line, [*at, "robot_state", _ATTACHED])
-            with collector.reading(attached["object"]["id"], line):
-                raise ValueError("objects on the arm are not supported")
-
-        frames, names = _frames(scene.get("fixed_frame_transforms")), set()
+        root, names = collector.destination.chain.description.root, set()
+        frames = _frames(scene.get("fixed_frame_transforms"), root)
         for index, fields in enumerate(objects):
-            name = str((isinstance(fields, dict) and fields.get("id")) or f"object {index + 1}")
+            name = _name(fields, f"object {index + 1}")
             line = partial(document.line, [*in_world, "collision_objects", index])
             with collector.reading(name, line):
-                only_keys(fields, _OBJECT_KEYS)
-                _check_operation(fields.get("operation"), is_new=name not in names)
-                _read_object(name, fields, _frame(_frame_name(fields), frames), collector)
+                parts = read_parts(fields, collector.folder, is_new=name not in names)
+                frame = _frame(frame_name(fields), frames)
+                for shape, where in parts:
+                    collector.add(name, Part(shape, frame.then(where)))
             names.add(name)
+        with collector.reading("octomap", partial(document.line, [*in_world, "octomap"])):
+            _read_octomap(keyed(world.get("octomap"), "octomap"), frames, collector)
+        for index, fields in enumerate(attached):
+            name = _name(isinstance(fields, dict) and fields.get("object"), f"attached {index + 1}")
+            line = partial(document.line, [*at, "robot_state", _ATTACHED, index])
+            with collector.reading(name, line):
+                _read_attached(name, fields, collector)
 
 
-def _frames(transforms: Any) -> dict[str, Placement]:
+def _name(fields: Any, otherwise: str) -> str:
+    return str((isinstance(fields, dict) and fields.get("id")) or otherwise)
+
+
+def _frames(transforms: Any, root: str) -> Frames:
     """Where each frame is.
 
     MoveIt names a frame in the header and the planning frame as its child, and lists the planning
     frame as its own child. TF has the two names the other way round, for the same numbers.
     """
     links = [
-        (_frame_name(stamped), str(stamped["child_frame_id"]).lstrip("/"), stamped["transform"])
+        (frame_name(stamped), str(stamped["child_frame_id"]).lstrip("/"), stamped["transform"])
         for stamped in listed(transforms, "fixed_frame_transforms")
     ]
     frames = dict.fromkeys([*_ROOT_FRAMES, *(a for a, b, _ in links if a == b)], ORIGIN)
     for header, child, transform in links:
         parent, name = (child, header) if child in frames else (header, child)
-        frames[name] = _frame(parent, frames).then(_pose(transform, "translation", "rotation"))
-    return frames
+        if root == parent:
+            frames.setdefault(root, ORIGIN)
+        frames[name] = _frame(parent, frames).then(read_pose(transform, "translation", "rotation"))
+    return {root: ORIGIN} | frames
 
 
-def _frame_name(stamped: Any) -> str:
-    header = keyed(stamped, "each entry").get("header") or {}
-    only_keys(header, ["frame_id", "seq", "stamp"])
-    return str(header.get("frame_id") or "").lstrip("/")
-
-
-def _frame(name: str, frames: dict[str, Placement]) -> Placement:
+def _frame(name: str, frames: Frames) -> Placement:
     if name not in frames:
         raise ValueError(f"the frame {name!r} is unknown; list it in fixed_frame_transforms")
     return frames[name]
 
 
-def _check_operation(operation: Any, is_new: bool) -> None:
-    operation = operation.strip() if isinstance(operation, str) else operation
-    if operation not in _ADD and not (is_new and operation in _APPEND):
-        raise ValueError("only objects that are added can be loaded, not changes to others")
+def _read_octomap(placed: dict[str, Any], frames: Frames, collector: Collector) -> None:
+    """The message itself, or one with a pose around it. Then only the outer header counts."""
+    message = placed
+    if "data" not in placed:
+        only_keys(placed, ["octomap", "origin", "header"])
+        message = keyed(placed.get("octomap"), "octomap")
+    if message and (surface := occupied_surface(message)):
+        where = _frame(frame_name(placed), frames).then(read_pose(placed.get("origin") or {}))
+        collector.add("octomap", Part(surface, where))
 
 
-def _components(value: Any, names: str) -> Any:
-    """Messages that ROS printed name their components; hand-written ones list them."""
-    if not isinstance(value, dict):
-        return value
-    only_keys(value, list(names))
-    return [value.get(name, 0) for name in names]
-
-
-def _pose(pose: Any, position: str = "position", orientation: str = "orientation") -> Placement:
-    only_keys(pose, [position, orientation])
-    quaternion = _components(pose.get(orientation, [0, 0, 0, 1]), "xyzw")
-    if quaternion == [0, 0, 0, 0]:  # never set; MoveIt takes it as no rotation
-        quaternion = [0, 0, 0, 1]
-    return placement(_components(pose.get(position, [0, 0, 0]), "xyz"), quaternion)
-
-
-def _read_object(name: str, fields: Any, frame: Placement, collector: Collector) -> None:
-    for key, kind in (("meshes", "a mesh"), ("planes", "a plane")):
-        if fields.get(key):
-            raise unsupported(kind)
-    primitives, poses = (listed(fields.get(key), key) for key in ("primitives", "primitive_poses"))
-    if not primitives:
-        raise ValueError("it has no primitives")
-    if len(poses) != len(primitives) and (poses or len(primitives) > 1 or not fields.get("pose")):
-        raise ValueError(f"it has {len(primitives)} primitives but {len(poses)} primitive_poses")
-
-    frame = frame.then(_pose(fields["pose"])) if fields.get("pose") else frame
-    for index, primitive in enumerate(primitives):
-        only_keys(primitive, ["type", "dimensions", "polygon"])
-        kind = str(primitive["type"]).lower()
-        kind = _TYPE_NAMES.get(kind, kind)
-        if kind not in _DIMENSIONS:
-            raise unsupported(f"the shape {kind!r}")
-        size, count = listed(primitive["dimensions"], "dimensions"), _DIMENSIONS[kind]
-        if len(size) > 3 or any(size[count:]) or len(size) < count:  # unused ones may be there as 0
-            check_count(size, count, f"a {kind}'s dimensions ")
-        where = frame.then(_pose(poses[index])) if poses else frame
-        if kind == "box":
-            collector.add(name, where, shape=kind, size=size)
-        elif kind == "sphere":
-            collector.add(name, where, shape=kind, radius=size[0])
-        else:
-            collector.add(name, where, shape=kind, length=size[0], radius=size[1])
+def _read_attached(name: str, fields: Any, collector: Collector) -> None:
+    only_keys(fields, _ATTACHED_KEYS)
+    is_new = all(one.name != name for one in collector.attached)
+    parts = read_parts(fields["object"], collector.folder, is_new)
+    frame, link = frame_name(fields["object"]), str(fields["link_name"]).lstrip("/")
+    attach(name, parts, frame, link, fields.get("weight"), collector)

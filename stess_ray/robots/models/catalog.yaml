@@ -78,3 +78,5 @@ tools:
 
 # What scene files call the base of these arms.
 base_frames: [panda_link0, fr3_link0]
+# Their other frames, where our name is not just theirs without its prefix: a link, and a place on it.
+frame_aliases: {link8: [flange, [0, 0, 0]], hand_tcp: [hand, [0, 0, 0.1034]]}
