@@ -128,7 +128,11 @@ class _Builder:
     """Makes dicts and lists from the parser's events. It stops at the first thing that is wrong."""
 
     def __init__(
-        self, text: str, lines: dict[KeyPath, int] | None = None, blank: str | None = None, deepest_line: int = 0
+        self,
+        text: str,
+        lines: dict[KeyPath, int] | None = None,
+        blank: str | None = None,
+        deepest_line: int = 0,
     ) -> None:
         self._next_event, self._lines = yaml.CSafeLoader(text).get_event, lines
         self._blank, self._deepest_line = blank, deepest_line

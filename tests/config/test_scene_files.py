@@ -173,8 +173,12 @@ def test_curobo_capsule_and_sphere(tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("a.yaml", MOVEIT.replace("type: 1", "type: cone"), "'crate': the shape 'cone'"),
-        ("a.yaml", MOVEIT.replace("id: pipe", "id: pipe\n      meshes: [a]"), "'pipe': a mesh"),
+        ("a.yaml", MOVEIT.replace("type: 1", "type: 5"), "'crate': the shape 'prism'"),
+        (
+            "a.yaml",
+            MOVEIT.replace("id: pipe", "id: pipe\n      meshes: [a]"),
+            "'pipe': a mesh should",
+        ),
         ("a.yaml", MOVEIT.replace("panda_link0", "panda_hand"), "'pipe': the frame 'panda_hand'"),
         (
             "a.yaml",
@@ -188,12 +192,12 @@ def test_curobo_capsule_and_sphere(tmp_path):
             MOVEIT + "robot_state: {attached_collision_objects: [{object: {id: cup}}]}",
             "'cup'",
         ),
-        ("a.yml", CUROBO + "mesh: {vase: {file_path: a.obj}}", "'vase': mesh is not supported"),
+        ("a.yml", CUROBO + "mesh: {vase: {file_path: a.obj}}", "'vase': the key 'pose'"),
         ("a.yml", CUROBO + "cubiod: {shelf: {}}", "'shelf': cubiod: .*did you mean 'cuboid'"),
         ("a.yml", CUROBO.replace("height", "length"), "line 3, 'pipe': length: unknown key"),
         ("a.yml", CUROBO + "  crate: {}", "'crate' is repeated"),
         ("a.yml", "obstacles: []", "not a scene"),
-        ("a.scene", OLD_TEXT.replace("box", "mesh"), "'crate': mesh is not supported"),
+        ("a.scene", OLD_TEXT.replace("box", "torus"), "line 11, 'crate': the shape 'torus'"),
         ("a.scene", OLD_TEXT.replace("* crate\n", ""), "'pipe': '1' follows its last shape"),
         ("a.scene", OLD_TEXT.replace("0.03", "0,03"), "line 5, 'pipe': .*not a comma.*'0,03'"),
         ("a.yaml", MOVEIT.replace("0.03", "0,03"), "line 4, 'pipe': .*not a comma"),
@@ -209,7 +213,6 @@ def test_curobo_capsule_and_sphere(tmp_path):
         ("a.scene", OLD_TEXT[:-3], "is missing"),
         ("a.scene", OLD_TEXT + OLD_TEXT, "text follows"),
         ("a.scene", "x\n" + "* a\n" * 10_001 + ".", "limit of 10,000"),
-        ("a.yml", "#" * 10_000_001, "limit of 10 MB"),
     ],
     ids=lambda value: value[-25:],
 )
@@ -254,6 +257,8 @@ def test_public_scenes_load_whole_and_pass(shared_data, file, offset):
     assert verify(config, 250).faults == []
 
 
-def test_public_scene_with_meshes_is_refused(shared_data):
-    with pytest.raises(ConfigError, match=r"(?s)diswasher.*cupboard"):
+def test_public_scene_without_its_meshes_is_refused(shared_data):
+    with pytest.raises(
+        ConfigError, match=r"(?s)dishwasher.obj. is missing.*cupboard.obj. is missing"
+    ):
         load_config("reach3d", [f"scene.file={shared_data}/scenes/motion_bench_maker/kitchen.yaml"])

@@ -77,7 +77,9 @@ def read(text: str, collector: Collector) -> None:
     if len(titles) > 1:
         raise ConfigError(f"{collector.source}, line {titles[1] + 1}: expected '* ' and a name")
     if end == len(lines):
-        raise ConfigError(f"{collector.source}: the last line, '.', is missing; is the file cut?")
+        raise ConfigError(
+            f"{collector.source}: the last line, '.', is missing; add it, unless the file is cut off"
+        )
     if any(lines[end + 1 :]):
         raise ConfigError(f"{collector.source}, line {end + 1}: text follows the last '.'")
 

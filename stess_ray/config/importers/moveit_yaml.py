@@ -17,8 +17,8 @@ MARKERS = {"scene", "world", "collision_objects", "octomap", "robot_state"}
 _ROOT_FRAMES = ("", "world", "base", "base_link", *catalog().base_frames)
 _ATTACHED = "attached_collision_objects"
 _WORLD_KEYS = ["collision_objects", "octomap", "collision_map"]
-_SCENE_KEYS = """world name robot_state robot_model_name fixed_frame_transforms is_diff
-    allowed_collision_matrix link_padding link_scale object_colors""".split()  # noqa: SIM905
+_SCENE_KEYS = """world name robot_state robot_model_name robot_model_root fixed_frame_transforms
+    is_diff allowed_collision_matrix link_padding link_scale object_colors""".split()  # noqa: SIM905
 _STATE_KEYS = ["joint_state", "multi_dof_joint_state", _ATTACHED, "is_diff"]
 _ATTACHED_KEYS = ["link_name", "object", "touch_links", "detach_posture", "weight"]
 
