@@ -78,7 +78,8 @@ def read_message(scene, folder):
     world, frames = scene.get("world", scene), {}
     for one in scene.get("fixed_frame_transforms") or []:
         name = frame_of(one) if "header" in one else one["child_frame_id"]
-        frames[name] = matrix(one["transform"]["translation"], one["transform"]["rotation"])
+        shift = one["transform"]
+        frames[name] = matrix(shift.get("translation", [0, 0, 0]), shift.get("rotation", [0] * 4))
     for one in world.get("collision_objects") or []:
         yield from read_object(one, frames.get(frame_of(one), np.eye(4)), folder)
     if (placed := world.get("octomap")) and placed["octomap"]["data"]:

@@ -1,4 +1,4 @@
-"""Loads every scene file in a folder, and compares each object with what a second reader makes of it.
+"""Loads every scene file in a folder, and compares each object with a second reader's.
 
 python benchmarks/scene_files.py FOLDER
 

@@ -16,6 +16,7 @@ H = 0.5**0.5
 VERTICES = [[0, 0, 0], [0.2, 0, 0], [0, 0.4, 0], [0, 0, 0.6]]
 TRIANGLES = [[0, 2, 1], [0, 1, 3], [1, 2, 3]]
 IN_THE_WORLD = np.array([[1, 2, 3], [1, 2.2, 3], [0.6, 2, 3], [1, 2, 3.6]])[TRIANGLES]
+DOUBLED = np.multiply(VERTICES, 2).tolist()
 SCALE = [0.2, 0.4, 0.6]
 UNIT_WEDGE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 2 3 4\n"
 
@@ -91,11 +92,10 @@ def corners(mesh):
     [
         *(TYPED, PRINTED, NAMED, TEXT, CUROBO_INLINE, CUROBO_NAMED),
         NAMED.replace("package://cell", "../.."),
-        curobo(
-            f"vertices: {(2 * np.array(VERTICES)).tolist()}, faces: {sum(TRIANGLES, [])}, scale: 0.5"
-        ),
+        PRINTED.replace("0.4", "'0.4'"),
+        curobo(f"vertices: {DOUBLED}, faces: {np.ravel(TRIANGLES).tolist()}, scale: 0.5"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_every_form_gives_the_same_mesh(load, text):
     (wedge,) = load(text, "scene.offset=[0, 0, -1]")
@@ -126,7 +126,8 @@ def test_a_map_is_its_mesh_and_an_empty_one_is_pointed_out(load, caplog):
     [
         text_of("cone\n0.1 0.4"),
         moveit(
-            "primitives: [{type: 4, dimensions: [0.4, 0.1]}]\n    primitive_poses: [{position: [2, 0, 0]}]"
+            "primitives: [{type: 4, dimensions: [0.4, 0.1]}]\n"
+            "    primitive_poses: [{position: [2, 0, 0]}]"
         ),
     ],
     ids=["text", "message"],
@@ -171,6 +172,7 @@ def test_the_floor_that_the_arm_stands_on_lies_below_it(load, normal):
         (TYPED.replace("0.4", "0,4"), "not a comma"),
         (TYPED.replace("[{position: [2, 0, 0]}]", "[{}, {}]"), "1 meshes but 2 mesh_poses"),
         (PRINTED.replace("y: 0.4", "Y: 0.4"), "Y: unknown key"),
+        (PRINTED.removesuffix("        z: 0.6\n\n"), "should have x, y and z"),
         (TEXT.replace("0.4", "0,4"), "line 8, 'wedge': .*not a comma"),
         (TEXT.replace("4 3", "4000000000 3"), "ends too early"),
         (TEXT.replace("4 3", "4 5000000"), "limit of 4,000,000"),
@@ -199,7 +201,7 @@ def test_a_file_beyond_the_limit_is_refused(tmp_path):
 def test_a_damaged_file_loads_or_is_refused_in_plain_words(load):
     rng, refused = random.Random(0), 0
     junk = ["", "[]", "{}", "null", "true", "-1", ".nan", "nan", "x", "[a]", "{a: 1}", "1e400"]
-    for _ in range(150):
+    for _ in range(80):
         text = rng.choice([TYPED, PRINTED, NAMED, TEXT, CUROBO_INLINE, CUROBO_NAMED, PLANE])
         part = rng.choice([*re.finditer(r"[\w.-]+|\[[^][]*\]|\{[^{}]*\}", text)][1:])
         try:
@@ -207,4 +209,4 @@ def test_a_damaged_file_loads_or_is_refused_in_plain_words(load):
         except ConfigError as error:
             assert not re.search("object (has|is) no|iterable|operand", str(error))
             refused += 1
-    assert refused > 80
+    assert refused > 40

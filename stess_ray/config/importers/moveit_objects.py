@@ -113,9 +113,16 @@ def _mesh(fields: Any, folder: Path) -> Settings:
     only_keys(fields, ["vertices", "triangles", "resource"])
     vertices, triangles = (whole_list(fields[key], key) for key in ("vertices", "triangles"))
     return mesh(
-        [_components(vertex, _AXES) for vertex in vertices],
+        [_vertex(vertex) for vertex in vertices],
         [one["vertex_indices"] if isinstance(one, dict) else one for one in triangles],
     )
+
+
+def _vertex(value: Any) -> Any:
+    """ROS prints all three, so a missing one is damage."""
+    if isinstance(value, dict) and len(value) < len(_AXES):
+        raise ValueError(f"a vertex should have x, y and z; got {repr(value)[:60]}")
+    return _components(value, _AXES)
 
 
 def _plane(fields: Any) -> Plane:

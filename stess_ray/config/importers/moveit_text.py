@@ -77,9 +77,7 @@ def read(text: str, collector: Collector) -> None:
     if len(titles) > 1:
         raise ConfigError(f"{collector.source}, line {titles[1] + 1}: expected '* ' and a name")
     if end == len(lines):
-        raise ConfigError(
-            f"{collector.source}: the last line, '.', is missing; add it, unless the file is cut off"
-        )
+        raise ConfigError(f"{collector.source}: the last line, '.', is missing; is the file cut?")
     if any(lines[end + 1 :]):
         raise ConfigError(f"{collector.source}, line {end + 1}: text follows the last '.'")
 

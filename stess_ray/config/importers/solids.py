@@ -59,8 +59,16 @@ def cone(radius: Any, height: Any) -> Settings:
 
 def mesh(vertices: ArrayLike, triangles: ArrayLike, scale: Any = 1) -> Settings:
     """Its numbers are the scene's own, so they are metres whatever size they come to."""
-    arrays = {"vertices": vertices, "triangles": triangles}
+    arrays = {"vertices": _unquoted(vertices), "triangles": _unquoted(triangles)}
     return {"shape": "mesh", "scale": scale, "any_size": True, **arrays}
+
+
+def _unquoted(rows: ArrayLike) -> ArrayLike:
+    """Numbers may stand in quotes, as elsewhere. Validation names whatever else is wrong."""
+    with suppress(ValueError):
+        rows = np.asarray(rows)
+        return rows.astype(float) if rows.dtype.kind == "U" else rows
+    return rows
 
 
 def mesh_file(file: Path, scale: list[float]) -> Settings:
