@@ -89,7 +89,7 @@ class Document:
         return lines
 
 
-def read_text(path: Path, limit: int = MAX_BYTES) -> str:
+def read_text(path: Path, *, limit: int = MAX_BYTES) -> str:
     """The text of a user's file. No more of it than the limit is read."""
     try:
         with path.open(encoding="utf-8-sig") as file:

@@ -12,7 +12,7 @@ from stess_ray.config.robot import Attachment
 if TYPE_CHECKING:
     from stess_ray.config.chain import Chain
 
-MAX_SCENE_BYTES = 200_000_000  # ROS prints a million triangles in up to 150 MB
+MAX_SCENE_BYTES = 200_000_000  # ROS prints a million triangles in about 120 MB
 _DEPTH_OF_OBJECTS = 4  # keys lead to one; below it lie millions of numbers, which need no line
 
 
@@ -34,7 +34,7 @@ def import_scene(path: Path, destination: Destination) -> Contents:
     from stess_ray.config.importers import curobo, moveit_text, moveit_yaml
     from stess_ray.config.importers.collector import Collector
 
-    text, collector = read_text(path, MAX_SCENE_BYTES), Collector(path, destination)
+    text, collector = read_text(path, limit=MAX_SCENE_BYTES), Collector(path, destination)
     if path.suffix.lower() == ".scene":
         moveit_text.read(text, collector)
         return collector.finish()

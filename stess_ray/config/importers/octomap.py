@@ -73,7 +73,7 @@ def _bytes(data: Any) -> bytes:
 
 def _binary_cubes(data: bytes) -> Iterator[Cubes]:
     """Only inner nodes are written, each as two bits for each child."""
-    children = _records(data, np.dtype("<u2"))[:, None] >> np.arange(0, 16, 2, np.uint16) & 3
+    children = _records(data, np.dtype("<u2"))[:, None] >> np.arange(0, 16, 2, dtype="u2") & 3
     for nodes, corners, edge in _levels(children == _INNER):
         parents, octants = np.nonzero(children[nodes] == _OCCUPIED)
         if edge == 1:
