@@ -46,8 +46,8 @@ class _File:
             match line:
                 case ["element", name, count] if count.isdecimal():
                     self.counts[name], self._is_list[name] = int(count), []
-                case ["property", kind, _, *_] if self.counts:
-                    self._is_list[next(reversed(self.counts))].append(kind == "list")
+                case ["property", _, _] | ["property", "list", _, _, _] if self.counts:
+                    self._is_list[next(reversed(self.counts))].append(line[1] == "list")
                 case ["ply"] | ["format", _, _] | ["end_header"]:
                     pass
                 case _:
