@@ -61,6 +61,28 @@ def test_one_process_trains_on_ray_twice_with_hindsight_and_a_budget_of_steps(tm
     assert run.summary["final"]["success_rate"] >= 0.8
 
 
+@pytest.mark.cluster
+def test_workers_need_no_file_of_a_mesh_or_a_cloud(tmp_path):
+    program = """if True:
+        import os, sys, stess_ray, trimesh
+        from stess_ray.experiments.training import train
+
+        os.chdir(sys.argv[1])
+        trimesh.creation.icosphere(2, 0.1).export("ball.stl")
+        mesh = "{shape: mesh, file: ball.stl, position: [0.5, 0.2, 0.1]}"
+        cloud = "{shape: points, points: [[0.5, -0.2, 0.3], [0.5, -0.2, 0.2]]}"
+        settings = [f"scene.obstacles=[{mesh}, {cloud}]", "ray.actors=2"]
+        settings.append("train={steps: 300, min_evaluations: 1, eval_episodes: 2}")
+        config = stess_ray.load_config("reach3d", settings)
+        os.remove("ball.stl")
+        train(config, "run")"""
+    seen, output = watch(sys.executable, "-c", program, tmp_path)
+    assert (seen["status"], seen["left"], seen["outbound"]) == (0, [], 0), output
+    run = RunFolder(tmp_path / "run")
+    assert (run.summary["env_steps"], run.summary["contacts"]) == (300, 0)
+    assert [one.geometry.elements for one in run.config.scene.obstacles] == [320, 2]
+
+
 def test_ctrl_c_keeps_the_policy_and_leaves_no_process(tmp_path):
     run, settings = RunFolder(tmp_path), ["ray.actors=2", "train.episodes=999"]
     command = *STESS, "train", "pendulum", *settings, "--out", tmp_path
