@@ -1,5 +1,6 @@
 """Meshes and point clouds as users declare them. `position` is that of their own origin."""
 
+import json
 import logging
 from abc import abstractmethod
 from collections.abc import Callable
@@ -18,6 +19,7 @@ from pydantic import (
     model_validator,
 )
 
+from stess_ray.cache import digest
 from stess_ray.config.fields import Joints, Length, Number, Point, Section, exactly
 from stess_ray.config.geometry import Geometry, checked_mesh, finite_points
 from stess_ray.config.geometry_cache import current_cache
@@ -56,9 +58,12 @@ class Copy(Section):
     """What JSON and stored configurations have in the place of the geometry."""
 
     stored: str
-    file: str | None
-    """What it was made from, as is `scale`. It serves only an obstacle that still has both."""
-    scale: Scale
+    made_from: str
+    """A checksum of `file` and `scale`, so that no edit of either goes unnoticed."""
+
+
+def _checksum(file: str | None, scale: tuple[float, ...]) -> str:
+    return digest(json.dumps([file, scale]).encode())[:12]
 
 
 class Surface(Shape):
@@ -89,7 +94,7 @@ class Surface(Shape):
 
     @field_serializer("geometry", when_used="json")
     def _as_copy(self, geometry: Geometry) -> Copy:
-        return Copy(stored=copy_name(geometry), file=self.file, scale=self.scale)
+        return Copy(stored=copy_name(geometry), made_from=_checksum(self.file, self.scale))
 
     @model_validator(mode="wrap")
     @classmethod
@@ -109,15 +114,16 @@ class Surface(Shape):
     def _make(self, arrays: list[Any], copy: Copy | None, folder: Path) -> dict[str, Any]:
         """The geometry, and the keys that change with it."""
         cache, fitting = current_cache(), (self.scale, self.any_size)
-        if copy and not arrays and (copy.file, copy.scale) == (self.file, self.scale):
-            return {"geometry": cache.once(_restored, self._read, copy, folder)}
+        if copy and not arrays and copy.made_from == _checksum(self.file, self.scale):
+            stored = folder / copy.stored
+            return {"geometry": cache.once(_restored, self._read, stored, self.file, self.scale)}
         if self.file and not arrays:
             file = find_file(self.file, folder, self.noun)
             file = file.parent.resolve() / file.name  # a link's own name tells the format
             subject = f"the {self.noun} {file}"
             geometry = cache.once(_fitted_file, self._read, file, subject, *fitting)
             return {"file": str(file), "geometry": geometry}
-        if copy and not (arrays or copy.file):
+        if copy and not arrays and copy.made_from == _checksum(None, _UNSCALED):
             unscaled = read_copy(folder / copy.stored)
         elif len(arrays) == len(self.array_keys) and not self.file:
             unscaled = self._from_arrays(*arrays)
@@ -195,16 +201,16 @@ def _fitted(unscaled: Geometry, subject: str, scale: tuple[float, ...], any_size
     return Geometry(geometry.vertices[is_near])  # some scanners write a huge number for no echo
 
 
-def _restored(read: Reader, copy: Copy, folder: Path) -> Geometry:
+def _restored(read: Reader, copy: Path, file: str | None, scale: tuple[float, ...]) -> Geometry:
     """The original stands in for a lost copy, as long as it has not changed."""
     try:
-        return read_copy(folder / copy.stored)
+        return read_copy(copy)
     except ValueError as error:
-        if not copy.file:
+        if not file:
             raise
         with suppress(ValueError):
-            original = _fitted_file(read, Path(copy.file), "", copy.scale, True)
-            if copy_name(original) == copy.stored:
-                _log.warning("%s; using %s instead", error, copy.file)
+            original = _fitted_file(read, Path(file), file, scale, True)
+            if original.digest == copy.stem:
+                _log.warning("%s; using %s instead", error, file)
                 return original
-        raise ValueError(f"{error}, and its original {copy.file} has changed or gone") from None
+        raise ValueError(f"{error}, and its original {file} has changed or gone") from None

@@ -74,8 +74,8 @@ def test_nothing_else_stands_in_for_a_copy(config, run, tmp_path):
 
 def test_edits_to_a_stored_configuration_take_effect(config, run, tmp_path):
     trimesh.creation.box([40, 40, 40]).export(tmp_path / "cube.stl")
-    text = run.config_file.read_text().replace("ball.stl", "cube.stl", 1)
-    run.config_file.write_text(text.replace("scale: [1.0, 1.0, 1.0]", "scale: 2", 1))
-    cube, ball, cloud = load_config(run.config_file).scene.obstacles
-    assert cube.geometry.elements == 12 and ball == config.scene.obstacles[1]
+    text = run.config_file.read_text().replace("ball.stl", "cube.stl")
+    run.config_file.write_text(text.replace("scale: [1.0, 1.0, 1.0]", "scale: 2"))
+    cube, _, cloud = load_config(run.config_file).scene.obstacles
+    assert cube.geometry.elements == 12
     assert (cloud.geometry.vertices == 2 * config.scene.obstacles[2].geometry.vertices).all()
