@@ -28,12 +28,12 @@ from stess_ray.safety.rows import (
     pull_for_room,
     tick_rate,
 )
+from stess_ray.safety.sides import memory_of, update_sides
 from stess_ray.safety.state import MAX_COLLISION_ROWS, MAX_CONTACTS
 from stess_ray.safety.terms import SELF_COLLISION
 from stess_ray.safety.tracking import expected_approach
 from stess_ray.scene.bodies import SURFACE, is_ball
 from stess_ray.scene.distance import separation
-from stess_ray.scene.surfaces import add_other_sides, add_side, gap_to, remember_gap, remembered_gap
 from stess_ray.scene.vectors import (
     AXES,
     Vector,
@@ -57,10 +57,7 @@ _IRRELEVANT_ACCELERATION = 4.0
 _CONTACT_RANGE = 0.05  # m beyond the margin, within which a pair remembers its nearest points
 _SAME_CONTACT = 0.003  # m
 _BOW_SHARE = 0.2  # of the margin, that the curve of a braking may take
-# For meshes and clouds.
-_SIDES, _ROUGHNESS = 4, 0.3  # see `add_other_sides`
-_SLACK = 0.0003  # m
-_SKIN = 0.01  # m that a search looks beyond the rows' reach, so that it lasts for some ticks
+_SAME_SIDE = 0.95  # a cosine
 _UPWARD = 0.9  # a normal's z
 
 
@@ -80,11 +77,24 @@ def add_collision_rows(
     term.row = state.rows.count
     for near in range(list_near_pairs(state, bodies, pairs, span, lookahead)):
         body, part = bodies[pairs[near].body], bodies[pairs[near].part]
-        pair = pairs[pair_index(state, pairs[near].body, pairs[near].part)]
+        index = pair_index(state, pairs[near].body, pairs[near].part)
+        pair = pairs[index]
         axis, frame, pose = pair.axis, load_pose(body.pose), pose_between(body, part)
         if body.core == SURFACE:
+            memory = memory_of(state, index)
             enough = state.shortlist.reach[pairs[near].part] + lookahead * obstacle_speed(body)
-            distance = _surface_gap(state, body, part, pair, enough)
+            if not update_sides(state, body, part, pair, memory, pose, enough):
+                continue
+            store(axis, vector(memory.nearest.normal))
+            for kept in range(memory.side_count):
+                side = memory.sides[kept]
+                if dot(vector(side.normal), vector(axis)) < _SAME_SIDE:
+                    distance = _above(
+                        state, body, part, side, transform(pose, vector(side.witness))
+                    )
+                    _add_row(state, term, body, part, pair, distance, vector(side.normal))
+            point = transform(pose, vector(memory.nearest.witness))
+            distance = _above(state, body, part, memory.nearest, point)
         else:
             normal = rotate(frame, vector(axis))
             nearer, oncoming = expected_approach(body, normal, now)
@@ -97,54 +107,39 @@ def add_collision_rows(
 
         nearest = unrotate(pose, sub(vector(state.search.witness), pose[3]))
         _add_row(state, term, body, part, pair, distance, vector(axis))
-        if body.core == SURFACE:
-            _add_other_sides(state, term, body, part, pair, distance, enough)
         if is_tick and distance < margin + _CONTACT_RANGE and not (is_ball(body) or is_ball(part)):
-            _add_earlier_contacts(state, term, body, part, pair, nearest)
+            _add_earlier_contacts(state, term, body, part, pair, index, nearest)
 
 
 @jitable
-def _surface_gap(state: Record, body: Record, part: Record, pair: Record, enough: float) -> float:
-    pose = pose_between(body, part)
-    gap = remembered_gap(pair, part, pose)
-    if not gap > enough:
-        gap = gap_to(
-            state.search, body, part, (pose, pose), pair.axis, enough + _SKIN, _SLACK, -math.inf
-        )
-        remember_gap(pair, pose, gap - _SLACK if gap > 0 else -math.inf)
-    return gap
-
-
-@jitable
-def _add_other_sides(
-    state: Record, term: Record, body: Record, part: Record, pair: Record, gap: float, enough: float
-) -> None:
-    search = state.search
-    search.slope = _ROUGHNESS
-    add_side(search, body, part, gap, vector(pair.axis))
-    add_other_sides(search, body, part, pose_between(body, part), enough, 5 * _SLACK, _SIDES)
-    for index in range(1, search.side_count):
-        side = search.sides[index]
-        store(search.witness, vector(side.witness))
-        _add_row(state, term, body, part, pair, side.gap, vector(side.normal))
+def _above(state: Record, body: Record, part: Record, side: Record, point: Vector) -> float:
+    """The gap from a side's plane to a point of the part's core, which becomes the witness."""
+    store(state.search.witness, point)
+    return dot(vector(side.normal), point) - side.height - body.radius - part.radius
 
 
 @jitable
 def _add_earlier_contacts(
-    state: Record, term: Record, body: Record, part: Record, pair: Record, nearest: Vector
+    state: Record,
+    term: Record,
+    body: Record,
+    part: Record,
+    pair: Record,
+    owner: int,
+    nearest: Vector,
 ) -> None:
     """Then `nearest` takes the place of the same point, or a free one, or the least urgent."""
     pose, axis = pose_between(body, part), state.search.axis
-    state.point.radius = state.point.bound = part.radius
-    place, most_slack = -1, -math.inf
+    state.point.radius, place, most_slack = part.radius, -1, -math.inf
     for index in range(pair.contact_count):
         contact, slack = row(pair.contacts, index), math.inf
         if norm(sub(contact, nearest)) > _SAME_CONTACT:
             at = AXES[0], AXES[1], AXES[2], transform(pose, contact)
             store(axis, vector(pair.axis))
-            distance = gap_to(
-                state.search, body, state.point, (at, at), axis, math.inf, _SLACK, -math.inf
-            )
+            if body.core == SURFACE:
+                distance = _above(state, body, part, memory_of(state, owner).nearest, at[3])
+            else:
+                distance = separation(state.search, body, state.point, (at, at), axis, math.inf)
             slack = _add_row(state, term, body, part, pair, distance, vector(axis))
         if slack > most_slack:
             place, most_slack = index, slack

@@ -10,7 +10,7 @@ from stess_ray.config.schema import MAX_DELAY, MAX_TASKS
 from stess_ray.robots.dynamics import MASSES
 from stess_ray.robots.kinematics import CHAIN, LINK_POSES, LINKS
 from stess_ray.scene.bodies import BODY
-from stess_ray.scene.distance import SEARCH, SEARCHED
+from stess_ray.scene.distance import SEARCH, SEARCHED, SIDE
 
 MAX_PARTS = 128
 MAX_COLLISION_ROWS = 96  # per task; the least urgent give way, and braking still checks them all
@@ -18,6 +18,8 @@ MAX_LOADS = MAX_JOINTS + 2
 SPEED, SPIN = MAX_JOINTS, MAX_JOINTS + 1  # among the loads, after the joints' torques
 MAX_ROWS = MAX_TASKS * MAX_JOINTS + 2 * MAX_COLLISION_ROWS + 2 * MAX_LOADS
 MAX_CONTACTS = 4  # of a pair
+MAX_KEPT_SIDES = 4  # of a mesh or a cloud, for one part
+MEMORIES = 251  # of such pairs
 HISTORY = round(MAX_DELAY / CONTROL_DT) + 2
 
 _PER_JOINT = "f8", MAX_JOINTS
@@ -67,6 +69,18 @@ SHORTLIST = record(
     fastest_obstacle="f8",
     tracked_reach="f8",  # no tracked obstacle is taken to be nearer by more
     now="f8",  # seconds since the reset
+)
+
+# Written by sides.py. The witness of a side is in the part's frame here.
+MEMORY = record(
+    owner="i8",  # the pair's index; 0 is no part's with an obstacle
+    **SEARCHED,
+    nearest=SIDE,
+    nearest_lasts="f8",  # m that the part may move from where it was searched
+    sides=(SIDE, MAX_KEPT_SIDES),
+    side_count="i8",
+    others_at=("f8", (4, 3)),
+    others_last="f8",
 )
 
 # Written by stack.py.
@@ -236,6 +250,7 @@ STATE = record(
     packed=PACKED,
     solution=SOLUTION,
     search=SEARCH,
+    memories=(MEMORY, MEMORIES),
     point=BODY,  # without a size
 )
 
@@ -245,7 +260,6 @@ PAIR = record(
     margin="f8",  # of its own, or 0 for the stack's
     contacts=("f8", (MAX_CONTACTS, 3)),  # points of the part that have lately been the nearest
     contact_count="i8",
-    **SEARCHED,
     # Entry i of the flattened table also holds item i of the list of near pairs.
     body="i8",
     part="i8",

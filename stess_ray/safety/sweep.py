@@ -18,6 +18,7 @@ from stess_ray.safety.proximity import (
     pose_between,
     top_speed,
 )
+from stess_ray.safety.sides import memory_of
 from stess_ray.safety.terms import JOINT
 from stess_ray.scene.bodies import SURFACE
 from stess_ray.scene.distance import gap_along
@@ -102,7 +103,9 @@ def _list_doubtful_pairs(state: Record, bodies: Records, pairs: Records) -> tupl
         axis, least = memory.axis, margin_of(state, memory) / 2
         if body.core == SURFACE:  # no one plane keeps it away
             travel = top_speed(state, part, heading) * length
-            gap = remembered_gap(memory, part, pose)
+            gap = remembered_gap(
+                memory_of(state, pair_index(state, body_index, part_index)), part, pose
+            )
         else:
             travel = closing_speed(state, body, part, vector(axis), heading) * length
             gap = gap_along(state.search, body, part, pose, vector(axis))

@@ -183,7 +183,7 @@ class World:
         """Its pairs keep their floors, so that a stream of clouds cannot wear those down."""
         index = self._index(name)
         (self.bodies[index],), self._obstacles[name] = pack_obstacle(obstacle), obstacle
-        self.pairs.reshape(len(self.bodies), -1)["searched_gap"][index] = -np.inf
+        self.state["memories"]["owner"] = 0
         self._drop_shortlist()
 
     def own_bodies(self, q: ArrayLike) -> Array:
@@ -251,6 +251,7 @@ class World:
     def forget_pairs(self) -> None:
         """Drop the floors, the contacts, and the axes, which change distances in the last digit."""
         _forget(self.pairs)
+        self.state["memories"]["owner"] = 0
 
     def forget_tracking(self) -> None:
         self.state["shortlist"]["now"] = 0
@@ -300,7 +301,7 @@ class World:
         return _forget(np.zeros(bodies * len(self._part_names), PAIR))
 
     def _set_bodies(self, bodies: Array, pairs: Array) -> None:
-        self.bodies, self.pairs = bodies, pairs
+        self.bodies, self.pairs, self.state["memories"]["owner"] = bodies, pairs, 0
         self.names = [*self._own_names, *self._obstacles]
         self._drop_shortlist()
 
@@ -318,7 +319,6 @@ class World:
 
 def _forget(pairs: Array) -> Array:
     pairs["axis"], pairs["floor"], pairs["contact_count"] = (0, 0, 1), -np.inf, 0
-    pairs["searched_gap"] = -np.inf
     return pairs
 
 
