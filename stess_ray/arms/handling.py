@@ -10,10 +10,11 @@ from stess_ray.arms.fingers import Fingers
 from stess_ray.arms.protocol import Audit
 from stess_ray.arms.simulated import SimulatedArm
 from stess_ray.arms.touch import Party, TouchAudit
-from stess_ray.arms.urdf import BASE, collision_shape
+from stess_ray.arms.urdf import BASE, load_object
 from stess_ray.arrays import Array
 from stess_ray.config import Config
 from stess_ray.config.objects import SceneObject
+from stess_ray.config.surfaces import Mesh
 from stess_ray.poses import rotation_matrix
 from stess_ray.robots import RobotModel
 from stess_ray.robots.state import ObjectState
@@ -37,6 +38,7 @@ class HandlingArm(SimulatedArm):
         arm, client = self._arm, self.client
         bullet.setPhysicsEngineParameter(
             collisionFilterMode=_EITHER_MASK,
+            enableSAT=1,  # lets a face rest on a mesh at all its corners
             deterministicOverlappingPairs=1,
             # An early end would depend on pairs that are left over from earlier episodes.
             solverResidualThreshold=0,
@@ -138,12 +140,8 @@ class HandlingArm(SimulatedArm):
         self.object_poses = np.array([position + quat for position, quat in poses]).reshape(-1, 7)
 
     def _add_object(self, one: SceneObject) -> int:
-        body = bullet.createMultiBody(
-            one.mass,
-            collision_shape(one, self.client),
-            useMaximalCoordinates=True,
-            physicsClientId=self.client,
-        )
+        among_meshes = any(isinstance(other, Mesh) for other in self._obstacles.values())
+        body = load_object(one, one.mass, among_meshes, self.client)
         rolling = _ROLLING * (one.shape != "box")
         bullet.changeDynamics(
             *(body, BASE),

@@ -15,12 +15,12 @@ from stess_ray.arms.engine import bullet
 from stess_ray.arrays import Array
 from stess_ray.cache import digest
 from stess_ray.config.geometry import Geometry
-from stess_ray.config.shapes import Box, ConvexShape, Sphere
+from stess_ray.config.shapes import Box, ConvexShape, Cylinder, Sphere
 from stess_ray.poses import pose_at, quaternion
 from stess_ray.robots import RobotModel
 from stess_ray.robots.inertia import Inertia
 from stess_ray.robots.model import Part
-from stess_ray.robots.solids import Primitive, surface_points
+from stess_ray.robots.solids import SKIN, Primitive, surface_points
 
 BASE = -1
 
@@ -48,6 +48,27 @@ def load_solid(model: RobotModel, client: int) -> LoadedArm:
 def load_visible(model: RobotModel, client: int) -> LoadedArm:
     """Only to be looked at."""
     return _load(model, client, _visuals)
+
+
+def load_object(shape: ConvexShape, mass: float, among_meshes: bool, client: int) -> int:
+    """With faces, which only a URDF can give it. Without them it sinks into a mesh as it slides.
+
+    A cylinder has faces only as a prism of 32 sides, which PyBullet then grows like any hull.
+    """
+    flags = bullet.URDF_INITIALIZE_SAT_FEATURES | bullet.URDF_USE_IMPLICIT_CYLINDER * (
+        not among_meshes
+    )
+    if among_meshes and isinstance(shape, Cylinder):
+        shape = shape.model_copy(
+            update={"radius": shape.radius - SKIN, "length": shape.length - 2 * SKIN}
+        )
+    collision = f"<collision><geometry>{_primitive(shape)}</geometry></collision>"
+    link = f'<link name="object">{_inertial(np.eye(4), mass, 1)}{collision}</link>'
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "object.urdf")).write_text(f'<robot name="object">{link}</robot>')
+        return bullet.loadURDF(
+            str(path), useMaximalCoordinates=True, flags=flags, physicsClientId=client
+        )
 
 
 def set_inertias(arm: LoadedArm, inertias: Sequence[Inertia], client: int) -> None:
@@ -182,13 +203,16 @@ def _collisions(model: RobotModel, part: Part, folder: Path) -> Iterator[str]:
             # PyBullet takes the hull of the corners that faces name, whatever the faces are.
             faces = np.resize(np.arange(len(solid)), (len(solid), 3))
             origin, geometry = "", _mesh(_write_mesh(folder, solid, faces))
-        elif isinstance(shape := solid.shape, Box):
-            origin, geometry = _origin(solid.pose), f'<box size="{_words(*shape.size)}"/>'
         else:
-            length = "" if isinstance(shape, Sphere) else f'length="{shape.length}"'
-            origin = _origin(solid.pose)
-            geometry = f'<{shape.shape} radius="{shape.radius}" {length}/>'
+            origin, geometry = _origin(solid.pose), _primitive(solid.shape)
         yield f"<collision>{origin}<geometry>{geometry}</geometry></collision>"
+
+
+def _primitive(shape: ConvexShape) -> str:
+    if isinstance(shape, Box):
+        return f'<box size="{_words(*shape.size)}"/>'
+    length = "" if isinstance(shape, Sphere) else f'length="{shape.length}"'
+    return f'<{shape.shape} radius="{shape.radius}" {length}/>'
 
 
 def _visuals(model: RobotModel, part: Part, folder: Path) -> Iterator[str]:

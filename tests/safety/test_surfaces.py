@@ -122,3 +122,16 @@ def test_a_cube_is_not_crushed_against_the_wall_of_the_mesh_that_it_lies_on(make
     infos = [env.step([1, 0, -0.2])[-1] for _ in range(30)]
     assert not any(info["contacts"] for info in infos) and max(i["force"] for i in infos) < 10
     assert 0.59 < infos[-1]["object_poses"][0, 0] < 0.631
+
+
+@pytest.mark.parametrize(
+    "shape", ["box, size: [.04, .04, .04]", "cylinder, radius: .02, length: .04"]
+)
+def test_an_object_slides_level_over_a_mesh(make_env, shape):
+    floor = as_mesh(boxes(((0.6, 0.8, 0.003), (0.5, 0, 0.0085))))
+    env = make_env(
+        among("push", [floor], f"scene.objects=[{{name: cube, shape: {shape}}}]"), trace=True
+    )
+    env.reset(seed=0, options={"start": [0.4, 0, 0.03], "objects": {"cube": [0.46, 0, 0.031]}})
+    poses = np.vstack([env.step([0.6, 0, -0.2])[-1]["objects"]["cube"] for _ in range(5)])
+    assert poses[-1, 0] > 0.5 and poses[:, 2].min() > 0.0285 and np.abs(poses[:, 3:5]).max() < 0.02
