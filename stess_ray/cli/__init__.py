@@ -4,13 +4,13 @@ import logging
 import signal
 import sys
 
-from stess_ray.cli import experiments, inspection, policies, recording, robot, training
+from stess_ray.cli import experiments, inspection, policies, recording, robot, training, viewing
 from stess_ray.cli.common import app, errors
 from stess_ray.config import ConfigError
 from stess_ray.exchange import TrainingError
 from stess_ray.signals import repeat_swallowed_interrupt
 
-for _module in (training, policies, recording, inspection, experiments, robot):
+for _module in (training, policies, recording, inspection, viewing, experiments, robot):
     app.add_typer(_module.commands)
 
 

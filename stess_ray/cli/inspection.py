@@ -93,8 +93,9 @@ def verify(
     closest = result.closest
     replay = ["--episode", str(closest.episode), "--steps", str(closest.step + 1)]
     replay += ["--imperfect"] * imperfect
-    command = command_line("stess", "verify", source, *overrides or (), *replay)
-    console.print(f"Replay the closest call: {command} --trace worst.csv")
+    arguments = command_line(source, *overrides or (), *replay)
+    console.print(f"Replay the closest call: stess verify {arguments} --trace worst.csv")
+    console.print(f"See it in 3D: stess view {arguments}")
     console.print(f"UNSAFE: {'; '.join(result.faults)}" if result.faults else "Passed.")
     raise typer.Exit(1 if result.faults else 0)
 

@@ -126,7 +126,7 @@ def _keep_largest(kept: dict[str, Any], found: dict[str, Any]) -> None:
     kept |= {name: np.maximum(kept.get(name, 0), value) for name, value in found.items()}
 
 
-class _AimlessEnv(ArmEnv):
+class AimlessEnv(ArmEnv):
     """Hostile actions need no goals, so an arm can be verified before it has a region for them."""
 
     def _make_task(self, workspace: Workspace) -> Task:
@@ -149,7 +149,7 @@ def verify(
     unguarded = [task for task in ("obstacles", "self_collision") if task not in on]
     result, kind = (
         Verification(load_model(config), unguarded),
-        ArmEnv if config.task.is_own else _AimlessEnv,
+        ArmEnv if config.task.is_own else AimlessEnv,
     )
     with closing(kind(config, trace=True, open_arm=open_arm)) as env:
         env.safety.prepare(env.arm.q, env.arm.dq)  # loads the compiled code
