@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Sequence
 
 import numpy as np
-import viser
 
 from stess_ray.arrays import Array
 from stess_ray.config import Config
@@ -18,7 +17,7 @@ from stess_ray.viewer.panel import Panel
 from stess_ray.viewer.style import GREEN, PURPLE, as_html
 
 _CAMERA_DIRECTION = np.array([0.55, -1.1, 0.65])  # from the front right of the base, in reaches
-_GOAL_RADIUS, _DOT = 0.012, 0.008  # m
+_GOAL_RADIUS, _DOT = 0.015, 0.005  # m
 
 
 class Cell:
@@ -27,8 +26,12 @@ class Cell:
     ) -> None:
         self._panel, self._server, scene = panel, panel.server, panel.server.scene
         self._overlapping = {name for pair in overlaps for name in (pair.part, pair.body)}
-        # Shadows would draw a large scene several times over.
+        # Shadows and an environment map are slow in large scenes, and without a graphics card.
         scene.configure_default_lights(cast_shadow=False)
+        scene.configure_environment_map(None)
+        scene.add_light_hemisphere(
+            "/sky", ground_color=(90, 90, 90), intensity=1.7, position=(0.5, -0.25, 1)
+        )
         self.obstacles = ObstacleDrawing(scene, config, world, self._overlapping)
         self.arm = ArmDrawing(scene, config, world, self._overlapping)
         self.names = Names(self._server, self.obstacles.anchors)

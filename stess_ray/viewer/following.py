@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from stess_ray.arrays import Array
 from stess_ray.config import ConfigError
-from stess_ray.poses import quaternion, rotation_matrix
+from stess_ray.poses import rotation_matrix
 from stess_ray.viewer.cell import Cell
 from stess_ray.viewer.panel import Panel
 from stess_ray.viewer.steering import Steering
-from stess_ray.viewer.style import wxyz
 
 _HANDLE = 0.13  # of the arm's reach
 _FARTHEST = 1000.0  # m that a typed target may lie from the origin
@@ -56,8 +56,9 @@ class Following:
         if self._has_failed:
             return
         position, turn = np.array(self.target.position), np.roll(self.target.wxyz, -1)
+        rotation = rotation_matrix(turn / np.linalg.norm(turn)) @ self._start_rotation
         try:
-            moment = self._steering.step(position, rotation_matrix(turn / np.linalg.norm(turn)))
+            moment = self._steering.step(position, rotation)
         except ConfigError as error:
             self._has_failed = True
             self._panel.say([f"error: {error}"])
@@ -71,7 +72,9 @@ class Following:
     def _begin(self) -> None:
         self._cell.show(self._steering.restart())
         arm, self._has_failed = self._steering.arm, False
-        self.target.position, self.target.wxyz = arm.tip, wxyz(quaternion(arm.rotation))
+        # The handle starts along the world's axes, however the tip is turned.
+        self.target.position, self.target.wxyz = arm.tip, (1, 0, 0, 0)
+        self._start_rotation: Array = arm.rotation
         if self._steering.env.config.robot.has_gripper:
             self.closes.value = False
 

@@ -14,7 +14,7 @@ from stess_ray.config.surfaces import Mesh, Points
 from stess_ray.poses import pose_at, rotation_matrix, transformed
 from stess_ray.safety.world import World
 from stess_ray.viewer.solids import pieces, unit_shape
-from stess_ray.viewer.style import GREY, ORANGE, RED, Colour, wxyz
+from stess_ray.viewer.style import GREY, ORANGE, RED, Colour, linear, wxyz
 
 _MANY = 300  # of one kind, beyond which round shapes get fewer triangles
 _SEE_THROUGH = 0.55
@@ -60,7 +60,7 @@ class ObstacleDrawing:
                 self._scene.add_batched_meshes_simple,
                 *(mesh.vertices, mesh.faces, wxyz(turns), centres),
                 batched_scales=scales,
-                batched_colors=colour,
+                batched_colors=linear(colour),
                 lod="off",
                 flat_shading=kind != "sphere",
             )

@@ -16,6 +16,7 @@ _STATUS_LINES = 5
 class Panel:
     def __init__(self, server: viser.ViserServer) -> None:
         self.server, self._jobs = server, SimpleQueue[Callable[[], object]]()
+        server.gui.main_panel.dock_right()
         self.notice, self.status = server.gui.add_html(""), server.gui.add_html("")
 
     def say(self, lines: Iterable[str]) -> None:

@@ -22,14 +22,14 @@ class Steering:
     """Raises `ConfigError` if the arm has no start."""
 
     def __init__(self, config: Config) -> None:
-        task = config.task.model_copy(update={"ticks_per_step": _TICKS})
-        config = config.model_copy(update={"task": task})
+        config = _with_task(config, ticks_per_step=_TICKS)
         self.refusal: ConfigError | None = None
         """Why there are no goals. The arm can be driven without them."""
         try:
             self.env = ArmEnv(config, trace=True)
         except ConfigError as error:
-            self.refusal, self.env = error, AimlessEnv(config, trace=True)
+            self.refusal = error
+            self.env = AimlessEnv(_with_task(config, goal="random"), trace=True)
         self.closes = False
         self._seed: int | None = config.seed
 
@@ -70,6 +70,10 @@ class Steering:
         missing = _within(spin, _FASTEST_SPIN) - angular @ action
         action += _damped_inverse(angular @ spare, 10 * _DAMPING) @ missing
         return action / max(np.abs(action).max(), 1)
+
+
+def _with_task(config: Config, **changes: object) -> Config:
+    return config.model_copy(update={"task": config.task.model_copy(update=changes)})
 
 
 def _within(vector: Array, length: float) -> Array:

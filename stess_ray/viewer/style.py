@@ -20,6 +20,11 @@ def wxyz(quat_xyzw: ArrayLike) -> Array:
     return np.roll(quat_xyzw, 1, axis=-1)
 
 
+def linear(colour: Colour) -> Array:
+    """viser takes a batch's colours as amounts of light, and the others as sRGB."""
+    return np.round(255 * (np.array(colour) / 255) ** 2.2).astype(np.uint8)
+
+
 def shortened(name: str) -> str:
     """On one line. Names that differ mostly do so at the end, which therefore stays."""
     line, half = " ".join(name.split()), _LONGEST_NAME // 2

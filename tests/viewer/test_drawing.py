@@ -17,7 +17,7 @@ from stess_ray.safety.world import World
 from stess_ray.viewer.looks import arm_looks
 from stess_ray.viewer.names import MOST_NAMES, Camera, Names
 from stess_ray.viewer.obstacles import ObstacleDrawing
-from stess_ray.viewer.style import RED
+from stess_ray.viewer.style import RED, linear
 
 TURN = [0.5, 0.1, -0.3, 0.806226]
 
@@ -112,7 +112,7 @@ def test_a_refused_start_is_drawn_with_its_overlap_and_names_stay_text(open_page
     page.advance()
     assert page.following is None and name in str(page.refusal)
     assert "&lt;img src=x&gt;" in page.panel.notice.content
-    red = [node for node in page.cell.obstacles.nodes if tuple(node.batched_colors) == RED]
+    red = [node for node in page.cell.obstacles.nodes if (node.batched_colors == linear(RED)).all()]
     np.testing.assert_allclose(red[0].batched_positions, [ball["position"]])
     assert 0 < sum(shape.visible for shape in page.cell.arm.shapes) < 5
 

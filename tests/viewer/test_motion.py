@@ -106,3 +106,11 @@ def test_the_command_that_verify_prints_opens_its_closest_call(capsys, monkeypat
     least = printed.partition("Least clearance: ")[2].partition(".\n")[0]
     assert "--imperfect" in words and " mm, between " in least
     assert least in seen[0] and least in seen[2] and RED in seen[1] <= {RED, BLUE}
+
+
+def test_an_arm_that_cannot_turn_follows_under_joint_control(gantry):
+    with closing(Steering(load_config(gantry, ["task.control=joints"]))) as steering:
+        steering.restart()
+        for _ in range(50):
+            moment = steering.step(np.array([0.2, 0.3, 0.4]), turned_by(np.ones(3)))
+    np.testing.assert_allclose(moment.q, [0.2, 0.3, 0.4], atol=0.002)
