@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Sequence
 
 import numpy as np
+import viser
 
 from stess_ray.arrays import Array
 from stess_ray.config import Config
@@ -37,6 +38,7 @@ class Cell:
         self.names = Names(self._server, self.obstacles.anchors)
         self.goal = scene.add_icosphere("/goal", _GOAL_RADIUS, GREEN, visible=False)
         self._survey = scene.add_frame("/survey", show_axes=False)
+        self.dots: dict[str, viser.PointCloudHandle] = {}
         self._nearest: Sequence[str] = ()
         self._aim_camera(config, world)
 
@@ -58,7 +60,7 @@ class Cell:
             ("accepted", survey.accepted, GREEN),
             ("rejected", survey.rejected, PURPLE),
         ):
-            scene.add_point_cloud(
+            self.dots[name] = scene.add_point_cloud(
                 f"/survey/{name}",
                 points,
                 colour,

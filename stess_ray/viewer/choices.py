@@ -3,14 +3,12 @@
 import itertools
 from collections.abc import Callable
 
-import viser
-
 from stess_ray.config import Config
 from stess_ray.experiments.policies import default_choice
 from stess_ray.runs.folder import RunFolder
 from stess_ray.safety.world import World
 from stess_ray.viewer.episodes import Episode, closest_call, policy_episode
-from stess_ray.viewer.panel import Panel
+from stess_ray.viewer.panel import Input, Panel
 
 _NEW, _EVALUATION = "a new seed", "its evaluation"
 _MOST_STEPS = 10_000
@@ -63,7 +61,7 @@ class HostileChoice:
         self._play(closest_call(self._config, self._world, steps, after_step=count))
 
 
-def _bounded(field: viser.GuiNumberHandle[int]) -> int:
+def _bounded(field: Input) -> int:
     """A field sends what is typed, and applies its bounds only later."""
     number = max(int(field.value), field.min or 0)
     field.value = int(min(number, field.max or number))

@@ -9,7 +9,7 @@ from stess_ray.arrays import Array
 from stess_ray.config import ConfigError
 from stess_ray.poses import rotation_matrix
 from stess_ray.viewer.cell import Cell
-from stess_ray.viewer.panel import Panel
+from stess_ray.viewer.panel import Input, Panel
 from stess_ray.viewer.steering import Steering
 
 _HANDLE = 0.13  # of the arm's reach
@@ -34,10 +34,10 @@ class Following:
             depth_test=False,
         )
         with gui.add_folder("Drag the target"):
-            self.typed = gui.add_vector3("Target (m)", (0.0, 0.0, 0.0), step=0.001)
+            self.typed: Input = gui.add_vector3("Target (m)", (0.0, 0.0, 0.0), step=0.001)
             self.typed.on_update(self._on_typing)
             if config.robot.has_gripper:
-                self.closes = panel.switch("Close the fingers", False, self._grip)
+                self.closes: Input = panel.switch("Close the fingers", False, self._grip)
             panel.button("New start", self.restart)
             self._back = panel.button("Back to the target", take_over)
         self._written: tuple[float, ...] = ()
@@ -66,7 +66,11 @@ class Following:
         self._cell.show(moment)
         away = np.linalg.norm((moment.info["tip"] - position)[: self._axes])
         self._panel.say([f"The tip is {away * 1000:.0f} mm from the target.", *moment.in_words()])
-        if (rounded := tuple(position.round(3).tolist())) != self._written:
+        self._write_position()
+
+    def _write_position(self) -> None:
+        """Only when it has moved, so that nobody's typing is overwritten."""
+        if (rounded := tuple(np.round(self.target.position, 3).tolist())) != self._written:
             self.typed.value = self._written = rounded
 
     def _begin(self) -> None:
@@ -75,6 +79,7 @@ class Following:
         # The handle starts along the world's axes, however the tip is turned.
         self.target.position, self.target.wxyz = arm.tip, (1, 0, 0, 0)
         self._start_rotation: Array = arm.rotation
+        self._write_position()
         if self._steering.env.config.robot.has_gripper:
             self.closes.value = False
 
@@ -84,4 +89,6 @@ class Following:
     def _on_typing(self, event: Any) -> None:
         if event.client and np.abs(typed := self.typed.value).max() < _FARTHEST:
             self._written = typed
-            self.target.position = (*typed[: self._axes], *self.target.position[self._axes :])
+            self.target.position = np.append(
+                typed[: self._axes], self.target.position[self._axes :]
+            )

@@ -20,6 +20,8 @@ from stess_ray.viewer.solids import hull, unit_shape
 from stess_ray.viewer.style import GREY, Colour
 
 _log = logging.getLogger(__name__)
+# It reports undeclared prefixes, which URDFs often have, and then reads the file all the same.
+logging.getLogger("yourdfpy").addHandler(logging.NullHandler())
 _TOOL = 110, 110, 120
 
 

@@ -2,6 +2,8 @@
 
 import time
 from contextlib import ExitStack, closing
+from copy import deepcopy
+from threading import Thread
 from typing import NoReturn
 
 import numpy as np
@@ -63,9 +65,16 @@ class Page:
     def play_closest_call(self, steps: int, episode: int | None) -> None:
         self.play(closest_call(self._config, self._safety.world, steps, episode))
 
-    def survey_goals(self) -> None:
-        if self._config.task.draws_points:
-            self.cell.add_survey(survey_region(self._safety, _SURVEYED))
+    def survey_goals(self) -> Thread:
+        """In the background, as it can take half a minute among thousands of obstacles."""
+        safety = deepcopy(self._safety)
+
+        def survey() -> None:
+            found = survey_region(safety, _SURVEYED)
+            self.panel.ask(lambda: self.cell.add_survey(found))
+
+        (thread := Thread(target=survey, daemon=True)).start()
+        return thread
 
     def advance(self, seconds: float = STEP_SECONDS) -> None:
         self.panel.work()
@@ -77,7 +86,8 @@ class Page:
 
     def serve(self) -> NoReturn:
         """In real time, or as fast as the machine can. Time stands still while nobody looks."""
-        self.survey_goals()
+        if self._config.task.draws_points:
+            self.survey_goals()
         due = time.monotonic()
         while True:
             if self.panel.server.get_clients():

@@ -12,6 +12,9 @@ from stess_ray.viewer.style import as_html
 
 _STATUS_LINES = 5
 
+type Input = Any
+"""A control whose `value` we set, which mypy takes to be read-only in viser's own types."""
+
 
 class Panel:
     def __init__(self, server: viser.ViserServer) -> None:
@@ -26,9 +29,13 @@ class Panel:
         """It stays until the next."""
         self.notice.content = as_html([text])
 
+    def ask(self, job: Callable[[], object]) -> None:
+        """From any thread, for `work` to do."""
+        self._jobs.put(job)
+
     def later(self, job: Callable[[], object]) -> Callable[[Any], None]:
-        """A callback that leaves the job to `work`."""
-        return lambda _: self._jobs.put(job)
+        """The same as a callback for viser."""
+        return lambda _: self.ask(job)
 
     def button(self, label: str, job: Callable[[], object]) -> viser.GuiButtonHandle:
         button = self.server.gui.add_button(label)

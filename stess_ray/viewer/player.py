@@ -8,8 +8,8 @@ from stess_ray.clock import CONTROL_DT
 from stess_ray.robots import RobotModel
 from stess_ray.viewer.cell import Cell
 from stess_ray.viewer.episodes import Episode
-from stess_ray.viewer.panel import Panel
-from stess_ray.viewer.style import BLUE, RED, as_html
+from stess_ray.viewer.panel import Input, Panel
+from stess_ray.viewer.style import BLUE, RED, as_html, linear
 
 _SPEEDS = {"1/10": 0.1, "1/3": 1 / 3, "real time": 1.0, "3 times": 3.0}
 _TICKS_PER_LINE = 4
@@ -23,7 +23,7 @@ class Player:
         self._folder = gui.add_folder("Episode", visible=False)
         with self._folder:
             self.caption = gui.add_html("")
-            self.slider = gui.add_slider("Time (s)", 0.0, 1.0, CONTROL_DT, 0.0)
+            self.slider: Input = gui.add_slider("Time (s)", 0.0, 1.0, CONTROL_DT, 0.0)
             self.slider.on_update(self._on_sliding)
             self._speed = gui.add_dropdown("Speed", list(_SPEEDS), initial_value="real time")
             self._button = panel.button("Play", self.toggle)
@@ -39,10 +39,10 @@ class Player:
         self.slider.max = round(max(len(moments) - 1, 1) * CONTROL_DT, 3)
         drawn, (link, tip) = [*moments[::_TICKS_PER_LINE], moments[-1]], self._model.frames["tip"]
         tips = (self._model.link_poses([moment.q for moment in drawn])[link] @ tip)[:, :3, 3]
-        colours = [[RED if moment.is_filtered else BLUE] * 2 for moment in drawn[1:]]
+        is_filtered = np.array([[moment.is_filtered] * 2 for moment in drawn[1:]])
         with self._panel.server.atomic():
             self.path.points = np.stack([tips[:-1], tips[1:]], axis=1)
-            self.path.colors = np.array(colours, np.uint8)
+            self.path.colors = np.where(is_filtered[..., None], linear(RED), linear(BLUE))
         self.seek((episode.highlight or 0) * CONTROL_DT, episode.highlight is None)
 
     def close(self) -> None:
@@ -72,4 +72,4 @@ class Player:
         """Playing moves the slider too, but no client is behind that."""
         if event.client:
             seconds = self.slider.value
-            self._panel.later(lambda: self.seek(seconds))(event)
+            self._panel.ask(lambda: self.seek(seconds))

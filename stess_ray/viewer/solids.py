@@ -34,8 +34,8 @@ def pieces(shape: ConvexShape) -> list[Piece]:
         case Cylinder() | Capsule():
             radius, half = shape.radius, shape.length / 2
             ends = (-half, half) if isinstance(shape, Capsule) else ()
-            caps = [("sphere", (radius,) * 3, end) for end in ends]
-            return [("cylinder", (radius, radius, half), 0)] * (half > 0) + caps
+            caps: list[Piece] = [("sphere", (radius,) * 3, end) for end in ends]
+            return [("cylinder", (radius, radius, half), 0), *caps] if half else caps
 
 
 def hull(points: Array) -> trimesh.Trimesh:

@@ -21,7 +21,7 @@ def wxyz(quat_xyzw: ArrayLike) -> Array:
 
 
 def linear(colour: Colour) -> Array:
-    """viser takes a batch's colours as amounts of light, and the others as sRGB."""
+    """viser takes the colours of batches and lines as amounts of light, and the others as sRGB."""
     return np.round(255 * (np.array(colour) / 255) ** 2.2).astype(np.uint8)
 
 

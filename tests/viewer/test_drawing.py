@@ -128,3 +128,12 @@ def test_names_keep_apart_and_can_be_found(server):
     assert names.choose(camera._replace(position=(0, 0, 4))) == []
     names.only("X1234")
     assert names.choose(camera) == [1234]
+
+
+def test_goals_inside_an_obstacle_are_drawn_as_rejected(open_page, gantry):
+    region = "region_low: [0.3, -0.1, 0.1], region_high: [0.5, 0.1, 0.4]"
+    page = open_page(gantry, f"task={{goal: random, {region}}}")
+    page.survey_goals().join()
+    page.advance()
+    accepted, rejected = (page.cell.dots[kind].points[:, 2] for kind in ("accepted", "rejected"))
+    assert accepted.min() > 0.22 and rejected.max() < 0.24 and len(accepted) + len(rejected) == 400

@@ -15,7 +15,7 @@ from stess_ray.runs.checkpoints import Checkpoint
 from stess_ray.runs.folder import RunFolder
 from stess_ray.viewer.page import Page
 from stess_ray.viewer.steering import Steering
-from stess_ray.viewer.style import BLUE, RED
+from stess_ray.viewer.style import BLUE, RED, linear
 
 SLAB = "scene.obstacles=[{shape: box, name: slab, position: [0.4, 0, 0.1], size: [0.3, 0.5, 0.2]}]"
 
@@ -59,7 +59,6 @@ def test_the_fingers_pick_up_the_cube(open_page):
 def test_a_cell_without_goals_can_still_be_driven(open_page):
     page = open_page("reach3d", "task.goal=[0.5, 0.12, 0.2]")
     page.advance()
-    page.survey_goals()
     assert "task.goal" in page.panel.notice.content and "Filter: " in page.panel.status.content
 
 
@@ -105,7 +104,7 @@ def test_the_command_that_verify_prints_opens_its_closest_call(capsys, monkeypat
     app([*words, "--port", "0"], standalone_mode=False)
     least = printed.partition("Least clearance: ")[2].partition(".\n")[0]
     assert "--imperfect" in words and " mm, between " in least
-    assert least in seen[0] and least in seen[2] and RED in seen[1] <= {RED, BLUE}
+    assert least in seen[0] and least in seen[2] and seen[1] == {(*linear(RED),), (*linear(BLUE),)}
 
 
 def test_an_arm_that_cannot_turn_follows_under_joint_control(gantry):
