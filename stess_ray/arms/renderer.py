@@ -1,4 +1,4 @@
-"""Shows an arm among obstacles, in pictures or in a window. Nothing here is simulated.
+"""Shows an arm and its objects, in pictures or among obstacles in a window.
 
 It has a PyBullet client of its own, so looking at an episode cannot change it.
 """
@@ -7,6 +7,7 @@ import math
 import os
 import sys
 import weakref
+from collections.abc import Iterator, Mapping
 from itertools import cycle
 from typing import Any
 
@@ -16,17 +17,21 @@ from stess_ray.arms.engine import bullet, silenced
 from stess_ray.arms.urdf import LoadedArm, load_visible
 from stess_ray.arrays import Array
 from stess_ray.config import Config, ConfigError
-from stess_ray.jit import Record, Records
+from stess_ray.config.obstacles import Obstacle
+from stess_ray.config.shapes import ConvexShape
+from stess_ray.config.surfaces import Mesh, Points
+from stess_ray.drawing.scenery import Lens, placed
+from stess_ray.drawing.triangles import Skin, skin_of, thinned
 from stess_ray.poses import quaternion
 from stess_ray.robots import RobotModel
-from stess_ray.scene.bodies import CYLINDER, pack_obstacle
 
 Colour = tuple[int, ...]
 
-# Only the window honours the obstacles' opacity.
-_TABLE, _OBSTACLE = (250, 250, 250, 255), (245, 200, 110, 170)
 OBJECT_COLOURS = (200, 60, 160), (70, 170, 230), (130, 90, 40), (120, 120, 120)
-_SHAPE_FIELDS = ["core", "half_size", "radius"]
+_TABLE, _OBSTACLE, _CLOUD = (250, 250, 250, 255), (245, 200, 110, 110), (190, 130, 30)
+_MOST_TRIANGLES, _MOST_POINTS = 30_000, 30_000  # of one obstacle in the window
+_TRIANGLES_IN_A_SHAPE = 2700  # PyBullet on macOS takes 8,192 vertices
+_AWAY = 0, 0, -1e5
 _STDOUT = 1
 
 
@@ -35,7 +40,7 @@ def has_display() -> bool:
 
 
 class Renderer:
-    """One PyBullet client with the arm, the obstacles or both."""
+    """One PyBullet client with the arm, the objects or both."""
 
     def __init__(self, config: Config, connection: int = bullet.DIRECT) -> None:
         self._config = config
@@ -43,8 +48,6 @@ class Renderer:
         self.close = weakref.finalize(self, _disconnect, self._client)
         self._model: RobotModel | None = None
         self._arm: LoadedArm | None = None
-        self._bodies: Records = None
-        self._ids: list[int] = []
         self._objects: list[int] = []
 
     def show_arm(self, model: RobotModel, q: Array, gap: float = 0.0) -> None:
@@ -61,38 +64,15 @@ class Renderer:
     def show_objects(self, poses: Array) -> None:
         """A row for each of `scene.objects`."""
         self._objects = self._objects or [
-            self._add((*colour, 255), **_geometry(pack_obstacle(one.at_origin())[0], 24))
+            self._add((*colour, 255), **_mesh(skin_of(one.at_origin())))
             for one, colour in zip(self._config.scene.objects, cycle(OBJECT_COLOURS))
         ]
         for body, pose in zip(self._objects, poses, strict=True):
             self._call(bullet.resetBasePositionAndOrientation, body, pose[:3], pose[3:])
 
-    def show_obstacles(self, bodies: Records) -> bool:
-        """`bodies` begins with the table, if there is one. Returns whether anything changed."""
-        shown, self._bodies = self._bodies, bodies.copy()
-        if shown is not None and np.array_equal(shown[_SHAPE_FIELDS], bodies[_SHAPE_FIELDS]):
-            moved = np.flatnonzero((shown["pose"] != bodies["pose"]).any(axis=(1, 2)))
-            for index in moved:
-                pose = _pose(bodies[index])
-                self._call(bullet.resetBasePositionAndOrientation, self._ids[index], *pose)
-            return bool(len(moved))
-        self._call(bullet.configureDebugVisualizer, bullet.COV_ENABLE_RENDERING, 0)
-        for body in self._ids:
-            self._call(bullet.removeBody, body)
-        tables = self._config.scene.table_height is not None
-        sides = 24 if len(bodies) < 500 else 8  # 10,000 smooth spheres would take 3 GB
-        self._ids = [
-            self._add(
-                _TABLE if index < tables else _OBSTACLE, *_pose(body), **_geometry(body, sides)
-            )
-            for index, body in enumerate(bodies)
-        ]
-        self._call(bullet.configureDebugVisualizer, bullet.COV_ENABLE_RENDERING, 1)
-        return True
-
-    def photograph(self, camera: Camera, scale: int = 1) -> tuple[Array, Array]:
+    def photograph(self, camera: Camera) -> tuple[Array, Array]:
         """RGB, and a depth that is infinite where there is nothing. It needs no display."""
-        width, height = (scale * side for side in camera.size)
+        (width, height), near, far = camera.lens.size, camera.lens.near, camera.lens.far
         _, _, rgba, depth, body = self._call(
             bullet.getCameraImage,
             *(width, height, camera.view, camera.projection),
@@ -101,18 +81,13 @@ class Renderer:
         )
         # A PyBullet that was compiled without NumPy returns flat tuples.
         rgba = np.asarray(rgba, np.uint8).reshape(height, width, 4)
-        return rgba[..., :3], np.where(np.less(body, 0), np.inf, depth).reshape(height, width)
+        metres = near * far / (far - (far - near) * np.asarray(depth))
+        return rgba[..., :3], np.where(np.less(body, 0), np.inf, metres).reshape(height, width)
 
-    def _add(
-        self, colour: Colour, position: Any = (0, 0, 0), quat: Any = (0, 0, 0, 1), **geometry: Any
-    ) -> int:
+    def _add(self, colour: Colour, **geometry: Any) -> int:
         shape = self._call(bullet.createVisualShape, **geometry, rgbaColor=_shares(colour))
         return self._call(
-            bullet.createMultiBody,
-            baseVisualShapeIndex=shape,
-            basePosition=position,
-            baseOrientation=quat,
-            useMaximalCoordinates=True,
+            bullet.createMultiBody, baseVisualShapeIndex=shape, useMaximalCoordinates=True
         )
 
     def _call(self, function: Any, *arguments: Any, **keywords: Any) -> Any:
@@ -126,21 +101,21 @@ class Camera:
         self, size: tuple[int, int], target: Array, radius: float, yaw: float, pitch: float
     ) -> None:
         """Angles are in degrees, as in PyBullet. A pitch of -90 gives a map."""
-        opening = 2 if pitch == -90 else 30
-        self.size, self.target, self.yaw, self.pitch = size, target, yaw, pitch
+        is_map = pitch == -90
+        opening = 2 if is_map else 30
+        self.target, self.yaw, self.pitch = target, yaw, pitch
         self.radius, distance = radius, radius / math.sin(math.radians(opening / 2))
+        near, far = distance / 4, distance + 10
         self.view = bullet.computeViewMatrixFromYawPitchRoll(target, distance, yaw, pitch, 0, 2)
-        self.projection = bullet.computeProjectionMatrixFOV(
-            opening, size[0] / size[1], distance / 4, distance + 10
-        )
+        self.projection = bullet.computeProjectionMatrixFOV(opening, size[0] / size[1], near, far)
         view, projection = (np.reshape(matrix, (4, 4)) for matrix in (self.view, self.projection))
-        self._to_clip = view @ projection  # OpenGL stores both by columns
+        x, y, _, w = (view @ projection).T  # OpenGL stores both by columns
+        rows = (w + x) * size[0] / 2, (w - y) * size[1] / 2, w, w
+        matrix = np.array(rows)
+        if is_map:  # so that walls are lines; PyBullet's own picture has a little perspective
+            matrix[:3] += np.outer([*np.divide(size, 2), 1], (0, 0, 0, distance) - w)
+        self.lens = Lens(matrix, size, near, far)
         self.light = view[:3, :3] @ (-0.3, 0.6, 1)  # from over the viewer's left shoulder
-
-    def pixels(self, points: Array) -> Array:
-        """Where points of the world are in the picture, from its top left corner, and how deep."""
-        clip = points @ self._to_clip[:3] + self._to_clip[3]
-        return (clip[:, :3] / clip[:, 3:] * (1, -1, 1) + 1) / 2 * (*self.size, 1)
 
 
 class Window(Renderer):
@@ -158,11 +133,41 @@ class Window(Renderer):
             self._call(bullet.removeAllUserDebugItems)  # returns once the window has been drawn
         self._goal: int | None = None
         self._caption = -1
+        self._shown: dict[str, tuple[Obstacle, Array, list[int]]] = {}
+
+    def show_obstacles(self, obstacles: Mapping[str, Obstacle], poses: Array) -> None:
+        """The first is the table, if there is one. Only what has changed is sent again."""
+        for name, (shown, _, ids) in list(self._shown.items()):
+            if name not in obstacles or not _has_same_shape(shown, obstacles[name]):
+                del self._shown[name]
+                self._remove(shown, ids)
+        are_many = len(obstacles) - len(self._shown) > 1
+        if are_many:  # or it would draw the window after each
+            self._call(bullet.configureDebugVisualizer, bullet.COV_ENABLE_RENDERING, 0)
+        tables = self._config.scene.table_height is not None
+        for index, ((name, one), pose) in enumerate(zip(obstacles.items(), poses, strict=True)):
+            _, shown_pose, ids = self._shown.get(name, (one, None, []))
+            if shown_pose is not None and np.array_equal(shown_pose, pose):
+                continue
+            if isinstance(one, Points):
+                self._remove(one, ids)
+                ids = self._show_cloud(one, pose)
+            else:
+                colour = _TABLE if index < tables else _OBSTACLE
+                skins = _skins(one, len(obstacles))
+                ids = ids or [self._add(colour, **_mesh(skin)) for skin in skins]
+                where = pose[3], quaternion(pose[:3].T)
+                for body in ids:
+                    self._call(bullet.resetBasePositionAndOrientation, body, *where)
+            self._shown[name] = one, pose.copy(), ids
+        if are_many:
+            self._call(bullet.configureDebugVisualizer, bullet.COV_ENABLE_RENDERING, 1)
 
     def begin(self, goal: Array | None, colour: Colour) -> None:
-        """Wipe the path, and mark the goal."""
+        """Wipe the path, and mark the goal. Show the obstacles afterwards, as clouds go too."""
         self._call(bullet.removeAllUserDebugItems)
         self._caption = -1
+        self._shown = {name: row for name, row in self._shown.items() if row[0].shape != "points"}
         if goal is None:
             return
         if self._goal is None:
@@ -180,6 +185,22 @@ class Window(Renderer):
             replaceItemUniqueId=self._caption,
         )
 
+    def _remove(self, obstacle: Obstacle, ids: list[int]) -> None:
+        """A body is moved away, as `removeBody` wipes the wrong one from the window."""
+        for number in ids:
+            if isinstance(obstacle, Points):
+                self._call(bullet.removeUserDebugItem, number)
+            else:
+                self._call(bullet.resetBasePositionAndOrientation, number, _AWAY, (0, 0, 0, 1))
+
+    def _show_cloud(self, cloud: Points, pose: Array) -> list[int]:
+        """As dots. PyBullet never frees a shape, so a stream of clouds would use up its memory."""
+        if not len(points := placed(thinned(cloud.geometry, _MOST_POINTS).vertices, pose)):
+            return []
+        heights = (points[:, 2:] - points[:, 2].min()) / (np.ptp(points[:, 2]) + 1e-9)
+        colours = (0.6 + 0.7 * heights) * _shares(_CLOUD)
+        return [self._call(bullet.addUserDebugPoints, points.tolist(), colours.tolist(), 2)]
+
     def _call(self, function: Any, *arguments: Any, **keywords: Any) -> Any:
         """Closing the window interrupts the program, as Ctrl-C does."""
         with silenced(_STDOUT):
@@ -195,39 +216,35 @@ def _shares(colour: Colour) -> list[float]:
     return [part / 255 for part in colour]
 
 
-def _pose(body: Record) -> tuple[Array, Array]:
-    return body["pose"][3], quaternion(body["pose"][:3].T)
-
-
-def _geometry(body: Record, sides: int) -> dict[str, Any]:
-    half, radius = body["half_size"], body["radius"]
-    if body["core"] == CYLINDER:
-        return _cylinder(half[0], half[2], sides)
-    if not radius:
-        return {"shapeType": bullet.GEOM_BOX, "halfExtents": half}
-    north = np.linspace(0, np.pi / 2, sides // 4 + 1)
-    latitudes = np.concatenate([north - np.pi / 2, north])
-    normals = np.column_stack([np.cos(latitudes), np.sin(latitudes)])
-    centres = np.repeat([[0, -half[2]], [0, half[2]]], len(north), axis=0)
-    return _turned(centres + radius * normals, normals, sides)
-
-
-def _cylinder(radius: float, half_length: float, sides: int) -> dict[str, Any]:
-    profile = np.array([[0, -1], [1, -1], [1, -1], [1, 1], [1, 1], [0, 1]]) * (radius, half_length)
-    return _turned(profile, np.repeat([[0, -1], [1, 0], [0, 1]], 2, axis=0), sides)
-
-
-def _turned(profile: Array, normals: Array, sides: int) -> dict[str, Any]:
-    """A mesh from (r, z) points turned about z. PyBullet's own round shapes are drawn crudely."""
-    angles = np.linspace(0, 2 * np.pi, sides + 1)
-    around = np.column_stack([np.cos(angles), np.sin(angles), np.ones_like(angles)])
-    vertices, normals = (
-        (rz[:, None, [0, 0, 1]] * around).reshape(-1, 3).tolist() for rz in (profile, normals)
+def _has_same_shape(one: Obstacle, other: Obstacle) -> bool:
+    """`Geometry`'s own comparison would read all its data."""
+    sizes = "shape", "size", "radius", "length"
+    return one is other or (
+        getattr(one, "geometry", None) is getattr(other, "geometry", None)
+        and all(getattr(one, size, None) == getattr(other, size, None) for size in sizes)
     )
-    corners = np.arange(len(vertices)).reshape(len(profile), -1)[:-1, :-1, None]
-    triangles = corners + np.array([0, 1, sides + 2, 0, sides + 2, sides + 1])
-    mesh = {"vertices": vertices, "normals": normals, "indices": triangles.ravel().tolist()}
-    return {"shapeType": bullet.GEOM_MESH} | mesh
+
+
+def _skins(obstacle: Mesh | ConvexShape, among: int) -> Iterator[Skin]:
+    """Each is small enough for one shape. A mesh may be open, so it gets both of its sides."""
+    if not isinstance(obstacle, Mesh):
+        yield skin_of(obstacle, among)
+        return
+    fewer = thinned(obstacle.geometry, _MOST_TRIANGLES)
+    corners = fewer.vertices[fewer.triangles]
+    corners = np.concatenate([corners, corners[:, ::-1]])
+    for first in range(0, len(corners), _TRIANGLES_IN_A_SHAPE):
+        some = corners[first : first + _TRIANGLES_IN_A_SHAPE]
+        normals = np.cross(some[:, 1] - some[:, 0], some[:, 2] - some[:, 0])
+        normals /= np.linalg.norm(normals, axis=1, keepdims=True) + 1e-30
+        yield Skin(some.reshape(-1, 3), normals.repeat(3, axis=0), np.arange(3 * len(some)))
+
+
+def _mesh(skin: Skin) -> dict[str, Any]:
+    """PyBullet's own round shapes are drawn crudely."""
+    lists = skin.vertices.tolist(), skin.normals.tolist(), skin.triangles.ravel().tolist()
+    keys = "vertices", "normals", "indices"
+    return {"shapeType": bullet.GEOM_MESH} | dict(zip(keys, lists, strict=True))
 
 
 def _disconnect(client: int) -> None:

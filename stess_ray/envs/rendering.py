@@ -12,7 +12,9 @@ from stess_ray.arms.renderer import Window, has_display
 from stess_ray.arrays import Array
 from stess_ray.config import ConfigSource
 from stess_ray.envs.arm import ArmEnv, Info
-from stess_ray.envs.frames import CHANGED, FREE, GOAL, Painter, Trail, cameras
+from stess_ray.envs.backdrops import sceneries
+from stess_ray.envs.cameras import Framing
+from stess_ray.envs.frames import CHANGED, FREE, GOAL, Painter, Trail
 
 _FRAME_SECONDS = 0.055  # or as near to it as divides a step evenly
 _CAPTION_OFFSET = np.array([0, 0, 0.9])  # from the base
@@ -116,15 +118,18 @@ class RenderedArmEnv(ArmEnv):
         return self._painter.paint(trail, self.safety.world)
 
     def _play(self, trail: Trail) -> None:
-        camera, _ = cameras(self.config, self.traits.targets)
-        window = self._window = self._window or Window(self.config, camera)
-        window.show_obstacles(self.safety.world.obstacle_bodies)
+        world = self.safety.world
+        if not self._window:
+            framing = Framing(self.config, self.traits.targets, sceneries(self.config, world)[1])
+            self._window = Window(self.config, framing.cameras(np.array(trail.tips))[0])
+        window = self._window
         window.show_arm(self.safety.model, trail.q, trail.gap)
         window.show_objects(trail.objects)
         if trail.changed:
             window.line(trail.tips[-2], trail.tips[-1], CHANGED if trail.changed[-1] else FREE)
         else:
             window.begin(trail.goal, GOAL)
+        window.show_obstacles(world.obstacles, world.obstacle_bodies["pose"])
         caption, colour = trail.caption()
         window.caption(caption, self.config.robot.base_position + _CAPTION_OFFSET, colour)
         time.sleep(max(self._due - time.monotonic(), 0))

@@ -96,11 +96,17 @@ def _add_maps(page: Page, name: str, group: Group) -> None:
         label += ", last evaluation"
     else:
         paths = [(f"episode {c.episode}", c.paths[0]) for c in checkpoints]
-    caption = f"{label}: paths from above. Where two arrows differ, the filter changed the action."
+    caption = (
+        f"{label}: paths from above. Where two arrows differ, the filter changed the action. Dark "
+        "obstacles are level with the path. It passes over, under or short of the pale ones."
+    )
     page.figure(f"{name}-paths", view.path_figure(paths), caption)
     if group.config.task.dimensions == 3:
-        side = View(group.config, (1, 2)).path_figure(paths)
-        page.figure(f"{name}-paths-side", side, f"{label}: the same paths, seen along x.")
+        # The side from which the paths look longest.
+        across = int(np.sum([np.ptp(path.tips[:, :2], axis=0) for _, path in paths], 0).argmax())
+        side = View(group.config, (across, 2)).path_figure(paths)
+        caption = f"{label}: the same paths, seen along {'yx'[across]}."
+        page.figure(f"{name}-paths-side", side, caption)
 
 
 def _group_row(group: Group) -> TableRow:

@@ -13,16 +13,17 @@ from stess_ray.arrays import Array
 from stess_ray.config import Config
 from stess_ray.exchange import Path
 from stess_ray.poses import rotation_matrix
-from stess_ray.report.outlines import object_outline, outlines
+from stess_ray.report.outlines import object_outline
+from stess_ray.report.shadows import Shadows
 from stess_ray.report.style import BLUE, GREEN, PURPLE, RED, png
+from stess_ray.robots import load_model
+from stess_ray.robots.scans import obstacles_of
 from stess_ray.runs.checkpoints import Checkpoint
-from stess_ray.scene.bodies import BODY, pack_obstacle
 from stess_ray.tasks.reach import Reach
 
 GRID = 45
-_MOST_OBSTACLES = 300
 _MOST_ARROWS = 30
-_OBJECT_ROOM = 0.04  # m
+_OBJECT_ROOM, _SURROUNDINGS = 0.04, 0.09  # m
 
 
 class View:
@@ -37,12 +38,11 @@ class View:
         low, high = np.take(task.region_low, axes), np.take(task.region_high, axes)
         # On the thesis's rig it is the thesis's own grid, 0.01 apart from (-0.36, -0.24).
         self._low, self._high = low - (0.02, 0.03), high + np.array([-0.01, 0.03])
-        centre = (np.array(task.region_low) + task.region_high) / 2
-        nearest = sorted(config.scene.obstacles, key=lambda o: np.linalg.norm(o.position - centre))
-        bodies = np.concatenate(
-            [np.zeros(0, BODY), *map(pack_obstacle, nearest[:_MOST_OBSTACLES])], dtype=BODY
-        )
-        self._outlines = list(outlines(bodies, np.empty((0, 3)), axes))
+        hides_table = 2 not in axes and config.scene.table_height is not None
+        obstacles = config.bodies()
+        if any(one.shape == "points" for one in obstacles.values()):  # which may show the arm
+            obstacles = obstacles_of(config, load_model(config))
+        self._shadows = Shadows(list(obstacles.values())[hides_table:], axes)
 
     def values(self, checkpoint: Checkpoint) -> tuple[Array, Array, Array]:
         """x, y and V on a grid, at rest, for the first evaluated goal and at its height."""
@@ -61,15 +61,17 @@ class View:
         for axes, checkpoint in zip(panels, checkpoints, strict=True):
             mesh = axes.pcolormesh(*self.values(checkpoint), cmap="viridis", rasterized=True)
             figure.colorbar(mesh, ax=axes, shrink=0.8, pad=0.03, label="V")
-            self._draw_scene(axes, checkpoint.paths[0], "none", "white")
+            self._draw_ends(axes, path := checkpoint.paths[0])
             axes.set_title(f"episode {checkpoint.episode}", y=1)
             axes.set(xlim=(self._low[0], self._high[0]), ylim=(self._low[1], self._high[1]))
+            self._shadows.draw_around(axes, path.goal[None], "none", "white")
         return figure
 
     def path_figure(self, paths: Sequence[tuple[str, Path]]) -> Figure:
         figure, panels = _panels(len(paths), width=4.0)
         for axes, (title, path) in zip(panels, paths, strict=True):
-            self._draw_scene(axes, path, "0.8", "0.4")
+            self._draw_ends(axes, path)
+            self._shadows.draw_around(axes, path.tips, "0.68", "0.3")
             tips = path.tips[:, self._axes]
             axes.plot(*tips.T, color="0.2", linewidth=1)
             self._draw_objects(axes, path)
@@ -83,7 +85,10 @@ class View:
         figure.legend(
             *panels[0].get_legend_handles_labels(),
             loc="lower center",
-            ncols=3 * min(len(panels), 2),
+            ncols=5,
+            handlelength=1.2,
+            handletextpad=0.4,
+            columnspacing=0.9,
             fontsize=8,
         )
         return figure
@@ -97,11 +102,11 @@ class View:
                 for pose in (poses[0], poses[-1])
             ]
             fills = ["none", to_rgba(PURPLE, 0.5)]
-            axes.add_collection(PolyCollection(ends, facecolors=fills, edgecolors=PURPLE))
+            axes.add_collection(PolyCollection(ends, facecolors=fills, edgecolors=PURPLE, zorder=2))
             axes.plot(*poses[:, self._axes].T, color=PURPLE, label=None if index else "object")
 
-    def _draw_scene(self, axes: Axes, path: Path, fill: str, edge: str) -> None:
-        axes.add_collection(PolyCollection(self._outlines, facecolors=fill, edgecolors=edge))
+    def _draw_ends(self, axes: Axes, path: Path) -> None:
+        """Also sets the limits."""
         marks: dict[str, Any] = {"markeredgecolor": "black", "zorder": 4}
         tips = path.tips[:, self._axes]
         axes.plot(*tips[0], "o", color="white", label="start", **marks)
@@ -111,6 +116,10 @@ class View:
         centres = path.objects[..., self._axes].reshape(-1, 2)
         shown = np.vstack([shown, centres - _OBJECT_ROOM, centres + _OBJECT_ROOM])
         low, high = np.nanmin(shown, axis=0), np.nanmax(shown, axis=0)
+        if self._task.dimensions == 3:  # with the shelf or the bin around the path
+            shape = np.multiply(axes.get_position(original=True).size, axes.figure.bbox.size)
+            half = ((high - low + 2 * _SURROUNDINGS) / shape).max() * shape / 2
+            low, high = (low + high) / 2 - half, (low + high) / 2 + half
         axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
         across, up = ("xyz"[axis] for axis in self._axes)
         axes.set(xlabel=f"{across} (m)", ylabel=f"{up} (m)")

@@ -43,3 +43,11 @@ def object_outline(
 ) -> Array:
     placed = one.model_copy(update={"position": position, "quat_xyzw": quaternion(rotation)})
     return next(iter(outlines(pack_obstacle(placed), np.empty((0, 3)), view)))
+
+
+def along(polygon: Array, count: int) -> Array:
+    """Evenly spaced points of its outline."""
+    closed = np.vstack([polygon, polygon[:1]])
+    walked = np.concatenate([[0], np.linalg.norm(np.diff(closed, axis=0), axis=1).cumsum()])
+    steps = np.linspace(0, walked[-1], count)
+    return np.column_stack([np.interp(steps, walked, values) for values in closed.T])
