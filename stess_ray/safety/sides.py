@@ -12,11 +12,16 @@ from stess_ray.safety.state import MAX_KEPT_SIDES, MEMORIES
 from stess_ray.scene.surfaces import add_other_sides, add_side, gap_to, remember_gap
 from stess_ray.scene.vectors import (
     Pose,
+    Vector,
+    add,
     displacement,
+    dot,
     load_pose,
     store,
     store_pose,
     sub,
+    times,
+    unit,
     unrotate,
     vector,
 )
@@ -28,6 +33,7 @@ _SLACK, _SLACK_SHARE = (
 )  # m, and of the last gap, by which a search may miss the nearest
 _SKIN = 0.02  # m that a search looks beyond what is asked, so that it lasts for some ticks
 _LEAST_TRAVEL, _TRAVEL_SHARE = 0.0003, 0.3
+_SMOOTHING, _SMOOTHED_WITHIN = 0.03, 0.8  # m of travel, and a cosine beyond which it is a new side
 
 
 @jitable
@@ -45,6 +51,16 @@ def _keep(kept: Record, side: Record, pose: Pose) -> None:
     store(kept.normal, vector(side.normal))
     store(kept.witness, unrotate(pose, sub(vector(side.witness), pose[3])))
     kept.height = side.height
+
+
+@jitable
+def _smooth(side: Record, before: Vector, moved: float) -> None:
+    """The normal swings from one point of a cloud to the next, which would shake the arm."""
+    normal, share = vector(side.normal), min(moved / _SMOOTHING, 1.0)
+    if dot(normal, before) > _SMOOTHED_WITHIN:
+        smooth = unit(add(before, times(sub(normal, before), share)))
+        side.height += dot(sub(smooth, normal), vector(side.witness))  # the gap stays
+        store(side.normal, smooth)
 
 
 @jitable
@@ -75,6 +91,8 @@ def update_sides(
         memory.nearest_lasts = memory.others_last = -1.0
         return False
     add_side(search, body, part, gap, vector(pair.axis))
+    if body.corners_each == 1 and memory.nearest_lasts > 0:
+        _smooth(search.sides[0], vector(memory.nearest.normal), moved)
     _keep(memory.nearest, search.sides[0], pose)
     memory.nearest_lasts = _travel_for(state, gap)
 
