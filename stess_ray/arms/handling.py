@@ -8,6 +8,7 @@ from stess_ray.arms.clearance import DISTANCE, HORIZON
 from stess_ray.arms.engine import FIXED, LOOSE, bullet
 from stess_ray.arms.fingers import Fingers
 from stess_ray.arms.protocol import Audit
+from stess_ray.arms.scenery import Placed
 from stess_ray.arms.simulated import SimulatedArm
 from stess_ray.arms.touch import Party, TouchAudit
 from stess_ray.arms.urdf import BASE, load_object
@@ -27,13 +28,13 @@ _ROLLING = 0.0005  # m; without any such friction, a ball would never stop
 class HandlingArm(SimulatedArm):
     """Objects collide in every tick, with each other, the obstacles and the whole arm."""
 
-    _has_rotors = _has_objects = True
+    _has_rotors = True
 
     def __init__(self, config: Config) -> None:
         self._declared = config.scene.objects
         super().__init__(config)
 
-    def _build(self, model: RobotModel, obstacles: list[Any]) -> None:
+    def _build(self, model: RobotModel, obstacles: list[Placed]) -> None:
         super()._build(model, obstacles)
         arm, client = self._arm, self.client
         bullet.setPhysicsEngineParameter(
@@ -53,8 +54,7 @@ class HandlingArm(SimulatedArm):
             bullet.changeDynamics(arm.body, link, lateralFriction=1, physicsClientId=client)
         self._link_names = self.part_names | dict.fromkeys(arm.fingers, str(swept))
         self._loose = {self._add_object(one): one.name for one in self._declared}
-        self._names |= self._loose
-        self._meter.passed_over |= self._loose.keys()
+        self._scenery.add_objects(self._loose)
         self._touch = TouchAudit(client, arm, self._hand, list(self._loose))
 
     def __getstate__(self) -> tuple[Any, ...]:
@@ -127,7 +127,7 @@ class HandlingArm(SimulatedArm):
 
     def _name(self, party: Party) -> str:
         body, link = party
-        return self._link_names[link] if body == self.robot else self._names[body]
+        return self._link_names[link] if body == self.robot else self._scenery.names[body]
 
     def _read_contacts(self) -> None:
         if self._fingers:
@@ -140,7 +140,7 @@ class HandlingArm(SimulatedArm):
         self.object_poses = np.array([position + quat for position, quat in poses]).reshape(-1, 7)
 
     def _add_object(self, one: SceneObject) -> int:
-        among_meshes = any(isinstance(other, Mesh) for other in self._obstacles.values())
+        among_meshes = any(isinstance(other, Mesh) for other in self._scenery.obstacles.values())
         body = load_object(one, one.mass, among_meshes, self.client)
         rolling = _ROLLING * (one.shape != "box")
         bullet.changeDynamics(

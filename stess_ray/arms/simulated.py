@@ -1,6 +1,5 @@
 """An arm in PyBullet, with the table and the obstacles as real bodies."""
 
-import math
 import weakref
 from itertools import combinations
 from typing import Any
@@ -8,27 +7,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stess_ray.arms.clearance import ALMOST_TOUCHING, DISTANCE, HORIZON, ClearanceMeter
+from stess_ray.arms.clearance import ALMOST_TOUCHING, DISTANCE
 from stess_ray.arms.drive import Drive, with_rotors
 from stess_ray.arms.engine import FIXED, LOOSE, MOVING, bullet
 from stess_ray.arms.flaws import Flaws
 from stess_ray.arms.protocol import Audit
-from stess_ray.arms.surface_meter import SurfaceMeter
-from stess_ray.arms.urdf import BASE, collision_shape, load_solid, mesh_shape, set_inertias
+from stess_ray.arms.scenery import Placed, Scenery
+from stess_ray.arms.urdf import BASE, load_solid, set_inertias
 from stess_ray.arrays import Array
 from stess_ray.clock import CONTROL_DT
 from stess_ray.config import Config
 from stess_ray.config.obstacles import Obstacle
-from stess_ray.config.shapes import ConvexShape
-from stess_ray.config.surfaces import Mesh, Points
 from stess_ray.robots import RobotModel, load_model
 from stess_ray.robots.inertia import GRAVITY
 from stess_ray.robots.pairs import self_collision_pairs
 from stess_ray.robots.scans import obstacles_of
 
 _ANY_BODY, _ANY_LINK = -1, -2
-# A physics step passes over bodies that sleep, which still stop the arm.
-_ASLEEP = bullet.ACTIVATION_STATE_ENABLE_SLEEPING, bullet.ACTIVATION_STATE_SLEEP
 _COPIED = "_settings", "_cycle", "_flaws", "_drive", "sensed"
 
 
@@ -39,7 +34,7 @@ class SimulatedArm:
     happen, and from then until the next reset. Looking takes a third of a step's time.
     """
 
-    _has_rotors = _has_objects = False
+    _has_rotors = False
 
     def __init__(self, config: Config, cycle: float = CONTROL_DT, has_servo: bool = True) -> None:
         """`cycle` is a physics step. Without a servo there is no feedback, and no torque limit."""
@@ -51,7 +46,7 @@ class SimulatedArm:
         self._build(model, [(name, body, (0, 0, 0)) for name, body in obstacles.items()])
         self.reset(np.array(config.robot.home))
 
-    def _build(self, model: RobotModel, obstacles: list[Any]) -> None:
+    def _build(self, model: RobotModel, obstacles: list[Placed]) -> None:
         self.client = bullet.connect(bullet.DIRECT)
         self._disconnect = weakref.finalize(self, bullet.disconnect, self.client)
         bullet.setPhysicsEngineParameter(fixedTimeStep=self._cycle, physicsClientId=self.client)
@@ -59,30 +54,19 @@ class SimulatedArm:
         self.model, self._plant = model, with_rotors(model) if self._has_rotors else model
         self._arm = arm = load_solid(self._plant, self.client)
         self.robot, self.joints, self._zeros = arm.body, arm.joints, (0.0,) * model.joints
-        self.part_names = dict(zip(arm.links, (part.name for part in model.parts), strict=True))
-        """By PyBullet's number of the link."""
+        self._scenery = Scenery(self.client, arm, model)
+        self.part_names = self._scenery.part_names
         self._free_joints()
         self._weigh()
         self._set_solid(False)
-        self._meter = ClearanceMeter(self.client, arm, model)
-        self._surfaces: SurfaceMeter | None = None
-        self._obstacles: dict[str, Obstacle] = {}
-        self._ids: dict[str, int] = {}
-        self._names: dict[int, str] = {}  # of removed bodies too, which an audit may still name
-        self._moving: dict[str, tuple[Array, Array]] = {}  # position and velocity
         for obstacle in obstacles:
             self.place_obstacle(*obstacle)
         self._contacts = 0
 
     def __getstate__(self) -> tuple[Any, ...]:
         """PyBullet's world cannot be copied, so a copy builds an equal one."""
-        obstacles = []
-        for name, obstacle in self._obstacles.items():
-            position, velocity = self._moving.get(name, (obstacle.position, (0, 0, 0)))
-            placed = obstacle.model_copy(update={"position": tuple(position)})
-            obstacles.append((name, placed, velocity))
         kept = {name: vars(self)[name] for name in _COPIED}
-        return kept, self.model, obstacles, self.q, self.dq
+        return kept, self.model, self._scenery.placed(), self.q, self.dq
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         kept, model, obstacles, q, dq = state
@@ -96,11 +80,8 @@ class SimulatedArm:
         self.__setstate__((kept, model, *rest))
 
     def reset(self, q: Array, dq: Array | None = None) -> None:
-        self._contacts, self._meter.least = 0, HORIZON
-        self._meter.forget()
-        if self._surfaces:
-            self._surfaces.least = HORIZON
-            self._surfaces.forget()
+        self._contacts = 0
+        self._scenery.forget()
         if self._is_solid:
             self._set_solid(False)
         self._set_joints(q, self._zeros if dq is None else dq)
@@ -125,7 +106,7 @@ class SimulatedArm:
     def follow(self, q: Array) -> None:
         """Take another arm's pose, which counts toward the next audit."""
         self._set_joints(q, self._zeros)
-        self._measure()
+        self._scenery.measure(self.q)
 
     def apply(self, ddq: Array) -> None:
         client, robot, zeros = self.client, self.robot, self._zeros
@@ -138,110 +119,26 @@ class SimulatedArm:
         self._read_joints()
         self._read_contacts()
         self._sense()
-        fastest = 0.0
-        for name, (position, velocity) in self._moving.items():
-            position += CONTROL_DT * velocity
-            if name in self._ids:
-                orientation = self._obstacles[name].quat_xyzw
-                bullet.resetBasePositionAndOrientation(
-                    self._ids[name], position, orientation, client
-                )
-            if self._surfaces and isinstance(self._obstacles[name], Mesh | Points):
-                self._surfaces.move(name, position)
-            fastest = max(fastest, math.hypot(*velocity))
-        if self._measure(CONTROL_DT * fastest) < ALMOST_TOUCHING and not self._is_solid:
+        least = self._scenery.measure(self.q, self._scenery.advance())
+        if least < ALMOST_TOUCHING and not self._is_solid:
             self._set_solid(True)
-            for name, obstacle in self._obstacles.items():
-                if isinstance(obstacle, Mesh) and name not in self._ids:
-                    self._add_body(name, obstacle)
+            self._scenery.make_meshes_solid()
 
     def audit(self) -> Audit:
-        meter, between = self._meter, ("", "")
-        if not meter.waiting:
-            self._measure()
-        meter.settle()
-        if meter.least < HORIZON:
-            link, body, other_link = meter.nearest
-            other = self.part_names[other_link] if body == self.robot else self._names[body]
-            between = self.part_names[link], other
-        least, meter.least = meter.least, HORIZON
-        if surfaces := self._surfaces:
-            if surfaces.least < least:
-                least, between = surfaces.least, surfaces.nearest
-            surfaces.least = HORIZON
-        # A physics step finds contacts before it moves, so only the meters see the last pose.
+        least, between = self._scenery.take_least(self.q)
+        # A physics step finds contacts before it moves, so only the distance covers the last pose.
         contacts, self._contacts = max(self._contacts, int(least <= 0)), 0
         return Audit(contacts, least, between, self._drive.motion())
 
     def place_obstacle(self, name: str, obstacle: Obstacle, velocity: ArrayLike) -> None:
-        self._meter.settle()
-        moves, model, self._obstacles[name] = np.any(velocity), self.model, obstacle
-        self._moving.pop(name, None)
-        if moves:
-            self._moving[name] = np.array(obstacle.position), np.array(velocity, float)
-        if isinstance(obstacle, Mesh | Points):
-            self._surfaces = self._surfaces or SurfaceMeter(model)
-            self._surfaces.place(name, obstacle)
-        if name in self._ids:
-            bullet.resetBasePositionAndOrientation(
-                self._ids[name], obstacle.position, obstacle.quat_xyzw, self.client
-            )
-        elif isinstance(obstacle, Points):
-            return  # a cloud has no body
-        elif isinstance(obstacle, Mesh) and not (self._is_solid or self._has_objects):
-            return  # PyBullet is slow to take a mesh in, and nothing can meet it yet
-        elif (
-            not moves
-            and obstacle.least_distance(model.settings.base_position) > model.reach + HORIZON
-        ):
-            return  # every body slows every physics step down
-        else:
-            self._add_body(name, obstacle)
-        self._meter.forget()
+        self._scenery.place(name, obstacle, velocity)
 
     def remove_obstacle(self, name: str) -> None:
-        self._meter.settle()
-        self._moving.pop(name, None)
-        if isinstance(self._obstacles.pop(name), Mesh | Points) and self._surfaces:
-            self._surfaces.remove(name)
-        if (body := self._ids.pop(name, None)) is not None:
-            self._meter.passed_over.discard(body)
-            bullet.removeBody(body, self.client)
-            self._meter.forget()
+        self._scenery.remove(name)
 
     def close(self) -> None:
         self._disconnect()
         self.client = -1  # PyBullet gives the number to its next client
-
-    def _measure(self, obstacle_travel: float = 0.0) -> float:
-        """Returns the least distance that is known so far."""
-        self._meter.measure(self.q, obstacle_travel)
-        if not self._surfaces:
-            return self._meter.least
-        self._surfaces.measure(self.q)
-        return min(self._meter.least, self._surfaces.least)
-
-    def _add_body(self, name: str, obstacle: ConvexShape | Mesh) -> None:
-        client, is_mesh = self.client, isinstance(obstacle, Mesh)
-        body = bullet.createMultiBody(
-            baseMass=0,
-            baseCollisionShapeIndex=mesh_shape(obstacle.geometry, client)
-            if isinstance(obstacle, Mesh)
-            else collision_shape(obstacle, client),
-            basePosition=self._moving.get(name, [obstacle.position])[0],
-            baseOrientation=obstacle.quat_xyzw,
-            useMaximalCoordinates=True,
-            physicsClientId=client,
-        )
-        # PyBullet multiplies two frictions, so an object's own is the one that counts.
-        bullet.changeDynamics(body, BASE, lateralFriction=1, physicsClientId=client)
-        for state in _ASLEEP:
-            bullet.changeDynamics(body, BASE, activationState=state, physicsClientId=client)
-        self._ids[name], self._names[body] = body, name
-        if is_mesh:
-            self._meter.passed_over.add(body)
-            self._meter.settle()
-            self._meter.forget()
 
     def _set_joints(self, q: Array, dq: Array | tuple[float, ...]) -> None:
         for joint, position, velocity in zip(self.joints, q, dq, strict=True):
