@@ -78,7 +78,7 @@ def audit(file, is_rendered, seed, steps, judged):
     print(
         f"{file.name}{' rendered' * is_rendered}, {surface.geometry.elements:,} elements, "
         f"{config.task.control}: {in_words([result])}, within 15 mm of it in "
-        f"{np.mean(gaps < 0.015):.0%} of the steps, at least {gaps.min() * 1000:.2f} mm and by coal "
+        f"{np.mean(gaps < 0.015):.0%} of the steps, at least {gaps.min() * 1000:.2f} mm, by coal "
         f"{least * 1000:.2f} mm, filter {np.median(result.latencies) * 1e6:.0f} us, "
         f"braking {result.statuses['braking'] / result.statuses.total():.1%}",
         *result.faults,

@@ -23,7 +23,7 @@ type Placed = tuple[str, Obstacle, ArrayLike]
 
 
 class Scenery:
-    """A cloud has no body in PyBullet. A mesh is slow to load, so it has none until it needs one."""
+    """A cloud has no body in PyBullet. A mesh is slow to load, so it gets one only at need."""
 
     def __init__(self, client: int, arm: LoadedArm, model: RobotModel) -> None:
         self._client, self._robot, self._model = client, arm.body, model
@@ -125,9 +125,11 @@ class Scenery:
 
     def forget(self) -> None:
         """The arm has been put somewhere else."""
-        for meter in filter(None, (self._meter, self._surfaces)):
-            meter.least = HORIZON
-            meter.forget()
+        self._meter.least = HORIZON
+        self._meter.forget()
+        if self._surfaces:
+            self._surfaces.least = HORIZON
+            self._surfaces.forget()
 
     def _pose(self, name: str) -> tuple[ArrayLike, ArrayLike]:
         obstacle = self.obstacles[name]
