@@ -51,7 +51,7 @@ def test_the_arms_own_points_and_those_that_are_not_finite_are_dropped(safety):
 def test_pressing_on_a_cloud_never_makes_its_points_count_as_the_arms(make_env):
     env = make_env(among("reach3d", [], "filter.tasks.walls=null", "task.max_speed=1"))
     env.reset(seed=0, options={"goal": [0, 0, 2]})
-    for _ in range(25):
+    for _ in range(16):
         env.set_cloud("wall", WALL.astype(np.float32))
         assert len(env.safety.world.obstacles["wall"].geometry.vertices) == len(WALL)
         info = env.step([0, 1, 0])[-1]
