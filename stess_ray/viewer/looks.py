@@ -12,8 +12,8 @@ import yourdfpy
 
 from stess_ray.arrays import Array
 from stess_ray.config.documents import read_text
-from stess_ray.config.importers.meshes import find_file
 from stess_ray.config.importers.urdf import read_urdf
+from stess_ray.config.paths import find_file
 from stess_ray.robots.model import Part, RobotModel
 from stess_ray.robots.solids import surface_points
 from stess_ray.viewer.solids import hull, unit_shape

@@ -7,10 +7,7 @@ import numpy as np
 from stess_ray.arrays import Array
 from stess_ray.config.fields import ConfigError
 from stess_ray.config.geometry_files import read_mesh
-from stess_ray.config.paths import find_file
 from stess_ray.convex import corners, simplified
-
-__all__ = ["find_file", "read_hull"]
 
 _LARGEST = 10.0  # m across
 
