@@ -33,6 +33,12 @@ def read_points(file: Path) -> Geometry:
     return _read(file, "cloud", _CLOUDS)
 
 
+def shape_of(file: Path) -> str | None:
+    """The kind of obstacle that its name suggests."""
+    suffix = file.suffix[1:].upper()
+    return "mesh" if suffix in _MESHES else "points" if suffix in _CLOUDS else None
+
+
 def _read(file: Path, kind: str, readers: Readers) -> Geometry:
     suffix = file.suffix[1:].upper()
     try:

@@ -20,7 +20,7 @@ from pydantic import (
 )
 
 from stess_ray.cache import digest
-from stess_ray.config.fields import Joints, Length, Number, Point, Section, exactly
+from stess_ray.config.fields import Joints, Number, Point, Section, exactly
 from stess_ray.config.geometry import Geometry, checked_mesh, finite_points
 from stess_ray.config.geometry_cache import current_cache
 from stess_ray.config.geometry_copies import copy_name, read_copy
@@ -34,6 +34,7 @@ FOLDER_KEY = "relative_to"
 """Beside an obstacle's own keys, the folder where its paths begin. Loading adds it."""
 
 _log = logging.getLogger(__name__)
+_LARGEST_RADIUS = 0.1  # m; one in millimetres would make every point count as the arm's
 _UNSCALED = (1.0, 1.0, 1.0)
 _FARTHEST = 10_000.0  # m from an obstacle's origin; no `position` brings that near an arm
 _NOT_YET_MADE = Geometry(np.empty((0, 3)))
@@ -157,7 +158,7 @@ class Points(Surface):
     array_keys = ("points",)
 
     shape: Literal["points"] = "points"
-    radius: Length = CLOUD_RADIUS
+    radius: Annotated[Number, Field(gt=0, le=_LARGEST_RADIUS)] = CLOUD_RADIUS
     joints: Joints | None = None
     """Where the arm stood in the scan, by default at `robot.home`. Its own points are dropped."""
 

@@ -17,6 +17,7 @@ from stess_ray.arrays import Array
 from stess_ray.config import ConfigError, ConfigSource, load_config
 from stess_ray.config.obstacles import Obstacle
 from stess_ray.config.robot import Attachment
+from stess_ray.config.surfaces import Points
 from stess_ray.config.user_code import blaming
 from stess_ray.envs.controls import executed_action, is_stuck
 from stess_ray.envs.handling import Handling
@@ -161,10 +162,11 @@ class ArmEnv(gymnasium.Env[Any, Array]):
 
     def set_cloud(
         self, name: str, points: ArrayLike, q: ArrayLike | None = None, radius: float | None = None
-    ) -> None:
-        """Add or replace a cloud. `q` is where the arm stood in it, by default where it is now."""
+    ) -> Points:
+        """Add or replace a cloud, and return it. `q` is where the arm stood, by default as now."""
         cloud = self.safety.set_cloud(name, points, self._seen_at(q), radius)
         self.arm.place_obstacle(name, cloud, (0, 0, 0))
+        return cloud
 
     def set_depth(
         self,
@@ -174,10 +176,14 @@ class ArmEnv(gymnasium.Env[Any, Array]):
         pose: ArrayLike,
         q: ArrayLike | None = None,
         radius: float | None = None,
-    ) -> None:
+        padding: float = 0.0,
+    ) -> Points:
         """The same from a depth image. Earlier points stay where it cannot see."""
-        cloud = self.safety.set_depth(name, depth, intrinsics, pose, self._seen_at(q), radius)
+        cloud = self.safety.set_depth(
+            name, depth, intrinsics, pose, self._seen_at(q), radius, padding
+        )
         self.arm.place_obstacle(name, cloud, (0, 0, 0))
+        return cloud
 
     def attach(self, attachment: Attachment | Mapping[str, Any]) -> str:
         """Fix a shape to a link. Returns its name. Raises if the arm could not keep it clear."""

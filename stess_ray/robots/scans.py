@@ -13,7 +13,7 @@ from stess_ray.poses import as_rows, pose_at, rotation_matrix, transformed
 from stess_ray.robots.bodies import enclosing_solid, pack_solid
 from stess_ray.robots.model import RobotModel
 from stess_ray.scene.bodies import BODY
-from stess_ray.scene.clouds import points_apart_from
+from stess_ray.scene.clouds import are_apart, with_wider_base
 from stess_ray.scene.distance import SEARCH
 
 
@@ -39,11 +39,11 @@ def _without_arm(cloud: Points, config: Config, model: RobotModel) -> Points:
     seen = transformed(
         pose_at(cloud.position, rotation_matrix(cloud.quat_xyzw)), cloud.geometry.vertices
     )
-    kept = points_apart_from(searches, bodies, seen, cloud.radius, cloud_floor(config))
-    if len(kept) == len(seen):
+    floor = cloud_floor(config) + cloud.radius
+    is_kept = are_apart(searches, with_wider_base(bodies), seen, cloud.radius, floor)
+    if is_kept.all():
         return cloud
-    own = (kept - cloud.position) @ rotation_matrix(cloud.quat_xyzw)
-    return cloud.model_copy(update={"geometry": Geometry(own)})
+    return cloud.model_copy(update={"geometry": Geometry(cloud.geometry.vertices[is_kept])})
 
 
 def _placed_parts(model: RobotModel, q: Array, points: Array) -> Array:

@@ -8,11 +8,13 @@ from stess_ray.config.geometry import Geometry, require_few_enough, rows_of_thre
 from stess_ray.config.surfaces import CLOUD_RADIUS, Points
 from stess_ray.poses import pose_at, rotation_matrix, transformed
 from stess_ray.safety.world import World
-from stess_ray.scene.clouds import points_apart_from
-from stess_ray.scene.depth import DepthImage
+from stess_ray.scene.clouds import are_apart
+from stess_ray.scene.depth import DepthImage, thinned
 
 _FARTHEST_USUAL = 100.0  # m from the base; where most points are beyond, they are not in metres
 _SAMPLES = 200
+_MOST_PADDING = 0.1  # m
+_PAST_LIMITS = 0.5  # rad or m
 
 
 class Clouds:
@@ -28,17 +30,9 @@ class Clouds:
         The points are in the world's frame, and `q` is where the arm stood when they were seen.
         Those of the arm and of the objects are dropped, as are those that are not finite.
         """
-        world, cloud = self._world, self._emptied(name, radius)
-        if not np.isfinite(q := world.as_joints(q)).all():
-            raise ValueError(f"the joints should be finite, not {q}")
-        rows, searches = self._checked(points), world.states["search"].reshape(1)
-        kept = points_apart_from(searches, world.own_bodies(q), rows, cloud.radius, self._floor)
-        cloud = cloud.model_copy(update={"geometry": Geometry(kept)})
-        if name in world.obstacles:
-            world.replace_obstacle(name, cloud)
-        else:
-            world.add_obstacle(cloud)
-        return cloud
+        cloud, bodies = self._emptied(name, radius), self._bodies_at(q)
+        rows = self._checked(points)
+        return self._put(cloud, rows.compress(self._are_free(rows, bodies, cloud.radius), axis=0))
 
     def set_depth(
         self,
@@ -48,18 +42,47 @@ class Clouds:
         pose: ArrayLike,
         q: ArrayLike,
         radius: float | None = None,
+        padding: float = 0.0,
     ) -> Points:
-        """As `set_cloud`, from a depth image. Earlier points stay where it cannot see."""
-        image, radius = (
-            DepthImage.checked(depth, intrinsics, pose),
-            self._emptied(name, radius).radius,
-        )
-        points = image.points()
+        """As `set_cloud`, from a depth image. Earlier points stay where it cannot see.
+
+        Within `padding` of the arm, new points are dropped too, and earlier ones stay instead.
+        """
+        if not 0 <= padding <= _MOST_PADDING:
+            raise ValueError(f"padding should be 0 to {_MOST_PADDING} m, not {padding}")
+        image = DepthImage.checked(depth, intrinsics, pose)
+        cloud, bodies = self._emptied(name, radius), self._bodies_at(q)
+        points, radius = self._checked(image.points()), cloud.radius
+        points = points.compress(self._are_free(points, bodies, radius, padding), axis=0)
         if isinstance(old := self._world.obstacles.get(name), Points):
             frame = pose_at(old.position, rotation_matrix(old.quat_xyzw))
             earlier = transformed(frame, old.geometry.vertices)
-            points = np.vstack([points, image.hidden(earlier, radius)])
-        return self.set_cloud(name, points, q, radius)
+            stays = ~image.sees(earlier, -2 * radius)
+            if padding:  # or the arm would wear away whatever it leans on
+                is_near = ~self._are_free(earlier, bodies, radius, padding)
+                stays |= is_near & ~image.sees(earlier, 2 * radius + padding)
+            kept = thinned(earlier.compress(stays, axis=0), radius / 2)
+            points = np.vstack([points, kept[self._are_free(kept, bodies, radius)]])
+            require_few_enough(len(points), "new and remembered points")
+        return self._put(cloud, points)
+
+    def _put(self, cloud: Points, points: Array) -> Points:
+        cloud = cloud.model_copy(update={"geometry": Geometry(points)})
+        if cloud.name in self._world.obstacles:
+            self._world.replace_obstacle(cloud.name, cloud)
+        else:
+            self._world.add_obstacle(cloud)
+        return cloud
+
+    def _bodies_at(self, q: ArrayLike) -> Array:
+        q, chain = self._world.as_joints(q), self._world.model.chain
+        if not ((chain.lower - _PAST_LIMITS < q) & (q < chain.upper + _PAST_LIMITS)).all():
+            raise ValueError(f"q should be within the joints' limits, in radians, not {q}")
+        return self._world.own_bodies(q)
+
+    def _are_free(self, points: Array, bodies: Array, radius: float, padding: float = 0.0) -> Array:
+        searches = self._world.states["search"].reshape(1)
+        return are_apart(searches, bodies, points, radius + padding, self._floor + radius)
 
     def _emptied(self, name: str, radius: float | None) -> Points:
         if not (name and isinstance(name, str)):

@@ -26,6 +26,7 @@ from stess_ray.safety.stand_ins import AWAY, place_stand_ins
 from stess_ray.safety.state import PAIR, PLAN, STATE
 from stess_ray.safety.tracking import PERIODS_EXPECTED, follow
 from stess_ray.scene.bodies import BODY, pack_obstacle, point_at_tree
+from stess_ray.scene.clouds import with_wider_base
 
 _OBSTACLE: TypeAdapter[Obstacle] = TypeAdapter(Obstacle)
 _ATTACHMENT: TypeAdapter[Attachment] = TypeAdapter(Attachment)
@@ -189,7 +190,9 @@ class World:
     def own_bodies(self, q: ArrayLike) -> Array:
         """The arm's parts at `q`, and the objects where they were last placed."""
         self.clearance(q, 0)
-        bodies = self.bodies[: len(self._part_names) + len(self._objects)]
+        parts = len(self._part_names)
+        bodies = self.bodies[: parts + len(self._objects)].copy()
+        bodies[:parts] = with_wider_base(bodies[:parts])
         return bodies[~bodies["ignores_obstacles"]]
 
     def remove_obstacle(self, name: str) -> None:

@@ -17,24 +17,33 @@ from stess_ray.scene.vectors import (
     norm,
     row,
     store,
-    store_row,
     sub,
     unit,
     unrotate,
 )
 
 _FARTHEST = 1000.0  # m, as for any position
+_AROUND_BASE = 0.03  # m
 
 
-def points_apart_from(
+def are_apart(
     searches: Records, bodies: Records, points: Array, radius: float, floor: float = -math.inf
 ) -> Array:
-    """The finite points whose balls touch none of the bodies, and do not reach down to `floor`."""
+    """For each point, whether it is finite, higher than `floor`, and its ball touches no body."""
     points = np.require(points, np.float64, ["C", "W"])
     centres, bounds = bodies["pose"][:, 3], bodies["bound"][:, None] + radius
     low, high = (centres - bounds).min(axis=0), (centres + bounds).max(axis=0)
-    kept, box = np.empty_like(points), np.array([(low + high) / 2, (high - low) / 2])
-    return kept[: _keep_apart(searches, bodies, box, points, float(radius), float(floor), kept)]
+    marks, box = np.zeros(len(points), bool), np.array([(low + high) / 2, (high - low) / 2])
+    _mark_apart(searches, bodies, box, points, float(radius), float(floor), marks)
+    return marks
+
+
+def with_wider_base(parts: Records) -> Records:
+    """A base cannot move, so its collision shapes are often smaller than it looks."""
+    wider = parts.copy()
+    for name in ("radius", "bound"):
+        wider[name] += _AROUND_BASE * (parts["link"] == 0)
+    return wider
 
 
 @jitable
@@ -56,21 +65,21 @@ def _room_around(search: Record, bodies: Records, point: Vector) -> float:
 
 
 @kernel
-def _keep_apart(
+def _mark_apart(
     searches: Records,
     bodies: Records,
     box: Array,
     points: Array,
     radius: float,
     floor: float,
-    kept: Array,
-) -> int:
-    search, count, judged, room = searches[0], 0, ZERO, 0.0
+    marks: Array,
+) -> None:
+    search, judged, room = searches[0], ZERO, 0.0
     search.piece.core, search.piece.radius = BOX, radius
     store(search.piece.half_size, ZERO)
     for index in range(len(points)):
         point = row(points, index)
-        if not (dot(point, point) < _FARTHEST**2 and point[2] - radius > floor):
+        if not (dot(point, point) < _FARTHEST**2 and point[2] > floor):
             continue
         x, y, z = sub(point, row(box, 0))
         if abs(x) <= box[1, 0] and abs(y) <= box[1, 1] and abs(z) <= box[1, 2]:
@@ -79,6 +88,4 @@ def _keep_apart(
                 judged, room = point, _room_around(search, bodies, point)
             if room <= 0:
                 continue
-        store_row(kept, count, point)
-        count += 1
-    return count
+        marks[index] = True

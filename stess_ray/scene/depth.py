@@ -13,7 +13,8 @@ from stess_ray.poses import as_rows, pose_at, rotation_matrix
 from stess_ray.scene.vectors import load_pose, row, store_row, sub, transform, unrotate
 
 _MILLIMETRE = 0.001
-_FARTHEST_USUAL = 50.0  # m; where most depths are beyond, they are not in metres
+_USUAL = 0.02, 50.0  # m; where most depths are beyond these, they are in another unit
+_SATURATED = 0xFFFF * _MILLIMETRE
 _SAMPLES = 1000
 _CELL_BITS = 21
 
@@ -35,12 +36,17 @@ class DepthImage(NamedTuple):
         points = np.empty((self.depth.size, 3))
         return points[: _project_out(*self, points)]
 
-    def hidden(self, points: Array, radius: float) -> Array:
-        """Those of the points that it cannot see, thinned to one in each cube of half a radius."""
-        _mark_hidden(*self, points, 2.0 * radius, is_hidden := np.empty(len(points), bool))
-        cells = np.floor((hidden := points[is_hidden]) / (radius / 2)).astype(np.int64)
-        keys = (cells[:, 0] << 2 * _CELL_BITS) + (cells[:, 1] << _CELL_BITS) + cells[:, 2]
-        return hidden[np.unique(keys, return_index=True)[1]]
+    def sees(self, points: Array, beyond: float) -> Array:
+        """For each point, whether the depth at its pixel is greater than its own by `beyond`."""
+        _mark_seen(*self, points, float(beyond), marks := np.empty(len(points), bool))
+        return marks
+
+
+def thinned(points: Array, cell: float) -> Array:
+    """One in each cube of that size."""
+    x, y, z = np.floor(points / cell).astype(np.int64).T
+    keys = (x << 2 * _CELL_BITS) + (y << _CELL_BITS) + z
+    return points[np.unique(keys, return_index=True)[1]]
 
 
 def _in_metres(depth: Array) -> Array:
@@ -52,14 +58,15 @@ def _in_metres(depth: Array) -> Array:
             f"in millimetres; this one has the shape {depth.shape} and the type {depth.dtype}"
         )
     require_few_enough(depth.size, "pixels")
-    if depth.dtype.kind != "f":
-        return np.ascontiguousarray(depth * _MILLIMETRE)
+    depth = depth if depth.dtype.kind == "f" else depth * _MILLIMETRE
     some = depth.flat[:: 1 + depth.size // _SAMPLES]
-    if len(some := some[np.isfinite(some) & (some != 0)]):
-        if (usual := np.median(some)) > _FARTHEST_USUAL:
-            raise ValueError(f"most depths are near {usual:.0f}; divide millimetres by 1000")
-        if usual < 0:
+    if len(some := some[np.isfinite(some) & (some != 0) & (some != _SATURATED)]):
+        if (usual := np.median(some)) < 0:
             raise ValueError("most depths are negative; the camera should look along its own +z")
+        if not _USUAL[0] < usual < _USUAL[1]:
+            raise ValueError(
+                f"most depths are near {usual:.3g} m; floats are metres, and integers millimetres"
+            )
     return np.require(depth, np.float64, ["C", "W"])
 
 
@@ -81,7 +88,8 @@ def _focus_and_centre(intrinsics: ArrayLike, shape: tuple[int, ...]) -> tuple[fl
 
 
 def _rows_of(pose: ArrayLike) -> Array:
-    matrix = np.asarray(pose, np.float64)
+    is_pair = isinstance(pose, list | tuple) and len(pose) == 2  # a position and a quaternion
+    matrix = np.asarray(np.hstack(pose) if is_pair else pose, np.float64)  # type: ignore[arg-type]
     if matrix.shape == (7,) and abs((length := np.linalg.norm(matrix[3:])) - 1) < 0.02:
         matrix = pose_at(matrix[:3], rotation_matrix(matrix[3:] / length))
     if matrix.shape == (4, 4) and np.isfinite(matrix).all() and not matrix[3, :3].any():
@@ -93,7 +101,7 @@ def _rows_of(pose: ArrayLike) -> Array:
             return np.ascontiguousarray(as_rows(matrix))
     raise ValueError(
         "the camera's pose should be a position and an xyzw quaternion, or a 4 x 4 matrix with a "
-        f"rotation and the position in its last column, not {np.asarray(pose).tolist()}"
+        f"rotation and the position in its last column, not {matrix.tolist()}"
     )
 
 
@@ -113,13 +121,13 @@ def _project_out(depth: Array, intrinsics: tuple[float, ...], pose: Array, point
 
 
 @kernel
-def _mark_hidden(
+def _mark_seen(
     depth: Array,
     intrinsics: tuple[float, ...],
     pose: Array,
     points: Array,
-    behind: float,
-    is_hidden: Array,
+    beyond: float,
+    marks: Array,
 ) -> None:
     fx, fy, cx, cy = intrinsics
     frame = load_pose(pose)
@@ -127,4 +135,4 @@ def _mark_hidden(
         x, y, z = unrotate(frame, sub(row(points, index), frame[3]))
         u, v = x / z * fx + cx + 0.5, y / z * fy + cy + 0.5
         is_in_view = z > 0 and 0 <= u < depth.shape[1] and 0 <= v < depth.shape[0]
-        is_hidden[index] = not (is_in_view and depth[int(v), int(u)] > max(z - behind, 0.0))
+        marks[index] = is_in_view and depth[int(v), int(u)] > max(z + beyond, 0.0)

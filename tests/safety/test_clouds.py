@@ -119,6 +119,7 @@ def test_what_a_depth_image_cannot_see_is_remembered_until_it_can(safety):
         ("set_cloud", ("scan", WALL.T), "rows of three"),
         ("set_cloud", ("scan", WALL * 1000), "millimetres"),
         ("set_cloud", ("scan", np.broadcast_to(1.0, (5 * 10**6, 3))), "limit of 4,000,000"),
+        ("set_depth", ("scan", np.ones((48, 64), int), LENS, FROM_AFAR), "integers millimetres"),
         ("set_cloud", ("table", WALL), "only a cloud"),
         ("set_depth", ("scan", np.full((48, 64), 800.0), LENS, FROM_AFAR), "millimetres"),
         ("set_depth", ("scan", -np.ones((48, 64)), LENS, FROM_AFAR), "negative"),
@@ -138,6 +139,55 @@ def test_bad_input_is_refused_and_the_last_cloud_stays(safety, method, arguments
     with pytest.raises(ValueError, match=message):
         getattr(safety, method)(*arguments, q)
     assert safety.world.obstacles["scan"] == before
+
+
+def test_slips_of_units_do_not_erase_the_cloud(safety):
+    q = safety.config.robot.home
+    with pytest.raises(ValueError, match="radius"):
+        safety.set_cloud("scan", WALL, q, radius=4)
+    with pytest.raises(ValueError, match="radians"):
+        safety.set_cloud("scan", WALL, np.degrees(q))
+
+
+def test_a_base_that_looks_larger_than_its_shapes_does_not_hold_the_arm(make_env):
+    env = make_env(str(Path(__file__).parents[2] / "configs/ur5e.yaml"), "scene.obstacles=[]")
+    before = env.reset(seed=0)[1]["tip"]
+    angle, z = np.mgrid[0:6.3:0.03, 0:0.09:0.003].reshape(2, -1)
+    env.set_cloud("scan", np.column_stack([0.075 * np.cos(angle), 0.075 * np.sin(angle), z]))
+    assert [env.step([0, 1, 0])[-1] for _ in range(5)][-1]["tip"][1] > before[1] + 0.15
+
+
+def test_padding_drops_new_points_near_the_arm_but_cannot_wear_a_wall_away(make_env):
+    env = make_env(among("reach3d", [], "filter.tasks.walls=null"))
+    env.reset(seed=0, options={"goal": [0, 0, 2]})
+    lens, behind_the_wall = [200, 200, 79.5, 79.5], ([0.3, 1.25, 0.5], [0.5**0.5, 0, 0, 0.5**0.5])
+
+    def look(name, depth):
+        cloud = env.set_depth(name, np.full((160, 160), depth), lens, behind_the_wall, padding=0.03)
+        return len(cloud.geometry.vertices)
+
+    for _ in range(12):
+        assert look("wall", 1.0) == 160**2
+        info = env.step([0, 1, 0])[-1]
+    assert info["nearest"][1] == "wall" and 0.002 < info["clearance"] < 0.02
+    assert look("new", 1.0) < 160**2 - 50 and look("wall", np.inf) == 0
+
+
+def test_a_carried_cube_keeps_clear_of_a_cloud(make_env, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "examples")
+    act, env = importlib.import_module("scripted_pick").act, make_env("pick", trace=True)
+    seen = env.reset(seed=1, options={"goal": [0.5, 0, 0.2]})[0]
+    while seen[-4] < 0.08:
+        seen = env.step(act(seen))[0]
+    seen = [env.step([0, 0, 0, -1])[0] for _ in range(3)][-1]
+    wall = np.mgrid[-0.1:-0.09:1, -0.2:0.2:0.004, 0.01 : seen[-4] - 0.01 : 0.004].reshape(3, -1).T
+    wall, gaps = wall + np.array([seen[0], seen[1], 0]), []
+    for _ in range(12):
+        env.set_cloud("wall", wall)
+        for pose in env.step([-1, 0, 0, -1])[-1]["objects"]["cube"]:
+            inside = np.abs(Rotation.from_quat(pose[3:]).inv().apply(wall - pose[:3]))
+            gaps.append(np.linalg.norm(np.maximum(inside - 0.02, 0), axis=1).min() - 0.004)
+    assert 0.003 < min(gaps) < 0.015
 
 
 def test_the_example_avoids_what_only_its_camera_knows(monkeypatch):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from stess_ray.config.documents import parse_yaml, read_text
 from stess_ray.config.fields import ConfigError
+from stess_ray.config.geometry_files import shape_of
 from stess_ray.config.obstacles import Obstacle
 from stess_ray.config.robot import Attachment
 
@@ -34,6 +35,11 @@ def import_scene(path: Path, destination: Destination) -> Contents:
     from stess_ray.config.importers import curobo, moveit_text, moveit_yaml
     from stess_ray.config.importers.collector import Collector
 
+    if shape := shape_of(path):
+        raise ConfigError(
+            f"{path}: scene.file is for MoveIt and cuRobo scenes. List this file under "
+            f"scene.obstacles, as {{shape: {shape}, file: {path.name}}}"
+        )
     text, collector = read_text(path, limit=MAX_SCENE_BYTES), Collector(path, destination)
     if path.suffix.lower() == ".scene":
         moveit_text.read(text, collector)
