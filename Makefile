@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: help train test test-cluster lint system-packages
+.PHONY: help train test test-slow test-cluster lint system-packages
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' Makefile
@@ -10,10 +10,13 @@ train: .venv/installed ## Train the cylinders preset
 	$(BIN)/stess train cylinders
 
 test: system-packages ## Run the tests
-	$(BIN)/pytest -q -n 2 -m 'not cluster and not ros'
+	$(BIN)/pytest -q -n 2 -m 'not cluster and not ros and not slow'
 	$(BIN)/pytest -q -m ros
 
-test-cluster: system-packages ## Run the slow tests, which start and kill Ray nodes
+test-slow: system-packages ## Run the long trainings and command-line sessions
+	$(BIN)/pytest -q -n 2 -m slow
+
+test-cluster: system-packages ## Run the tests that start and kill Ray nodes
 	$(BIN)/pytest -q -m cluster
 
 system-packages: .venv/installed-dev ## As root on Debian, install the programs that the tests use

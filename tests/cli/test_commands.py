@@ -115,6 +115,7 @@ def test_verify_fails_on_the_baseline_and_its_worst_case_replays(tmp_path):
     assert np.loadtxt(tmp_path / "worst.csv", delimiter=",", skiprows=1).shape[1] == 7
 
 
+@pytest.mark.slow
 def test_sweep_resumes_and_report_keeps_names_as_text(tmp_path):
     out = tmp_path / "sweep"
     short = [

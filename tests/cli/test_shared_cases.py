@@ -21,7 +21,8 @@ ROOT = Path(__file__).parents[2]
     [
         *((name, "") for name in ("env_copy_forgets", "filter_deepcopy", "filter_pickle")),
         *((name, "") for name in ("hiqp_column_scale", "hiqp_near_parallel", "sb3_check_env")),
-        *((name, "") for name in ("limits_lowered", "pressed_through")),
+        ("limits_lowered", ""),
+        pytest.param("pressed_through", "", marks=pytest.mark.slow),
         ("hiqp_messages", "ValueError('level 0: a level should be three items"),
         ("time_limit", "200"),
     ],
@@ -38,6 +39,7 @@ def test_scripts_that_check_themselves(shared_cases, capsys, name, printed):
         ("memory", ["replay.capacity: this needs", "learner.hidden: this needs"]),
     ],
 )
+@pytest.mark.slow
 def test_shell_scripts(shared_cases, tmp_path, name, printed):
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     output = subprocess.run(
@@ -64,6 +66,7 @@ def test_shell_scripts(shared_cases, tmp_path, name, printed):
         ("cell/cell", "ruled out by the task 'vertical'", None),
     ],
 )
+@pytest.mark.slow
 def test_show(shared_cases, tmp_path, capsys, name, said, refusal):
     words = ["show", str(shared_cases / f"{name}.yaml"), "--out", str(tmp_path / "scene.png")]
     if refusal:

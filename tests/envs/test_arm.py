@@ -18,6 +18,7 @@ def test_other_peoples_checkers(make_env, preset, goal_dict):
     check_for_sb3(make_env(preset, goal_dict=goal_dict))
 
 
+@pytest.mark.slow
 def test_the_sac_example_trains():
     example = runpy.run_path(str(Path(__file__).parents[2] / "examples/sac_her.py"))
     model = example["make_sac"](example["make_env"]()).learn(300)

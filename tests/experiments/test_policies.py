@@ -148,6 +148,7 @@ def test_a_task_that_cannot_draw_itself_says_so():
 
 
 @pytest.mark.skipif(not shutil.which("xvfb-run"), reason="the window needs Debian's xvfb")
+@pytest.mark.slow
 def test_the_window_plays_an_episode_quietly(panda_run):
     buffered = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
     command = ["xvfb-run", "-a", *STESS, "eval", str(panda_run), "--window", "--json"]

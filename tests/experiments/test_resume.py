@@ -14,6 +14,7 @@ from commands import STESS, mean_return, run_isolated, stess
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
 from stess_ray import ConfigError, load_config, load_policy
+from stess_ray.cli import app
 from stess_ray.exchange import EpisodeAbandoned, TrainingError
 from stess_ray.experiments.training import resume, train, train_or_resume
 from stess_ray.runs.folder import RunFolder
@@ -91,6 +92,7 @@ def test_a_run_goes_on_exactly_from_the_checkpoint_before_a_damaged_one(
     assert outcome(broken) == outcome(whole)
 
 
+@pytest.mark.slow
 def test_kill_9_before_and_after_the_first_checkpoint(tmp_path):
     settings = [*CASES["pendulum"], "train.episodes=30"]
     whole, broken = tmp_path / "whole", tmp_path / "a run"
@@ -238,7 +240,7 @@ def test_the_runs_of_every_format_open(tmp_path, stored):
     assert stored.name == f"format-{run.summary['format']}"
     found = mean_return(run.path, "last")
     assert found == pytest.approx(run.evaluations["return_mean"][-1], rel=0.01)
-    assert stess("report", run.path).returncode == 0
+    assert not app(["report", str(run.path)], standalone_mode=False)
 
     longer = load_config(run.config, [f"train.episodes={run.summary['episodes'] + 1}"])
     if run.summary["format"] == 1:

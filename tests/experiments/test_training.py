@@ -68,12 +68,14 @@ def test_pendulum_is_learned(tmp_path):
     assert (actions.min(), actions.max()) == (-2, 2)
 
 
+@pytest.mark.slow
 def test_mountain_car_is_solved_with_default_settings(tmp_path):
     (tmp_path / "car.yaml").write_text("gymnasium: MountainCarContinuous-v0")
     summary = train(load_config(tmp_path / "car.yaml"), tmp_path / "run")
     assert summary.final["return_mean"] >= 90
 
 
+@pytest.mark.slow
 def test_hindsight_learns_random_goals(tmp_path):
     easy = ["scene.obstacles=[]", "train={steps: 2500, eval_every: 999, eval_episodes: 10}"]
     summary = train(load_config("pocket", easy), tmp_path)

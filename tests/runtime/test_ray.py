@@ -19,6 +19,7 @@ def watch(*command, interrupt_at="-"):
     return json.loads(done.stdout), done.stderr
 
 
+@pytest.mark.slow
 def test_three_actors_learn_cylinders_on_loopback_alone(tmp_path):
     settings = ["ray.actors=3", "train={episodes: 15, eval_every: 5}"]
     seen, output = watch(*STESS, "train", "cylinders", *settings, "--out", tmp_path)
@@ -94,6 +95,7 @@ def test_ctrl_c_keeps_the_policy_and_leaves_no_process(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_ctrl_c_while_ray_starts_leaves_nothing():
     with TemporaryDirectory(dir="/tmp") as folder:
         command = "env", f"TMPDIR={folder}", *STESS, "train", "pendulum", "ray.actors=1"

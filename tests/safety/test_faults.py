@@ -181,6 +181,8 @@ def test_reused_rows_give_the_solvers_own_answer(preset):
     for tick in range(3000):
         if tick % 150 == 0:
             action = rng.uniform(-1, 1, len(reusing.action_scale))
+        # Left to themselves the two plans drift apart, and then gain a row in different ticks.
+        solving.world.states[:], solving.world.pairs[:] = reusing.world.states, reusing.world.pairs
         solving._multipliers[:] = 1
         theirs = solving.step(*state, action).ddq
         assert reusing.step(*state, action).ddq == pytest.approx(theirs, abs=0.02)

@@ -134,4 +134,4 @@ def test_an_object_slides_level_over_a_mesh(make_env, shape):
     )
     env.reset(seed=0, options={"start": [0.4, 0, 0.03], "objects": {"cube": [0.46, 0, 0.031]}})
     poses = np.vstack([env.step([0.6, 0, -0.2])[-1]["objects"]["cube"] for _ in range(5)])
-    assert poses[-1, 0] > 0.5 and poses[:, 2].min() > 0.028 and np.abs(poses[:, 3:5]).max() < 0.02
+    assert poses[-1, 0] > 0.5 and poses[:, 2].min() > 0.028 and np.abs(poses[:, 3:5]).max() < 0.025

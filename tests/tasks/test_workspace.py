@@ -118,7 +118,7 @@ def test_a_home_that_meets_the_stack_is_kept_and_a_stack_that_cannot_hold_is_ref
         env.reset()
 
 
-@pytest.mark.parametrize("start", ["home", "random"])
+@pytest.mark.parametrize("start", ["home", pytest.param("random", marks=pytest.mark.slow)])
 def test_show_draws_a_scene_that_overlaps_the_arm_and_its_advice_works(tmp_path, start):
     (tmp_path / "stand.yaml").write_text(
         "cuboid: {stand: {dims: [0.3, 0.3, 0.45], pose: [0, 0, 0.225, 1, 0, 0, 0]}}"
