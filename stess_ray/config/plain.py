@@ -10,21 +10,17 @@ from stess_ray.config.surfaces import FOLDER_KEY, Surface
 
 type Settings = dict[str, Any]
 
-_LISTS_OF_SHAPES = (("scene", "obstacles"), ("robot", "attached"))
-
 
 def surfaces(config: Config) -> list[Surface]:
-    shapes = (getattr(getattr(config, section), key) for section, key in _LISTS_OF_SHAPES)
-    return [one for listed in shapes for one in listed if isinstance(one, Surface)]
+    return [one for one in config.scene.obstacles if isinstance(one, Surface)]
 
 
 def surface_settings(settings: Settings) -> Iterator[Settings]:
     """In the order of `surfaces`. The settings need not be valid."""
-    for section, key in _LISTS_OF_SHAPES:
-        listed = isinstance(settings.get(section), dict) and settings[section].get(key)
-        for one in listed if isinstance(listed, list) else ():
-            if isinstance(one, dict) and one.get("shape") in ("mesh", "points"):
-                yield one
+    listed = isinstance(scene := settings.get("scene"), dict) and scene.get("obstacles")
+    for one in listed if isinstance(listed, list) else ():
+        if isinstance(one, dict) and one.get("shape") in ("mesh", "points"):
+            yield one
 
 
 def geometries(config: Config, settings: Settings) -> Iterator[tuple[Settings, Geometry]]:

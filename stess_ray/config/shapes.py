@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field, TypeAdapter, ValidationError, model_validator
 
+from stess_ray.arrays import Array
 from stess_ray.config.fields import (
     Length,
     NonNegative,
@@ -17,7 +18,7 @@ from stess_ray.config.fields import (
     check_count,
     exactly,
 )
-from stess_ray.poses import quaternion, turned_by
+from stess_ray.poses import pose_at, quaternion, rotation_matrix, turned_by
 
 _ANGLES = TypeAdapter(tuple[Number, Number, Number], config={"allow_inf_nan": False})
 _FULL_TURN = 6.3  # rad, as people round it
@@ -40,6 +41,10 @@ class Shape(Section):
         if "quat_xyzw" in others:
             raise ValueError("give either rpy or quat_xyzw")
         return others | {"quat_xyzw": _from_rpy(given["rpy"])}
+
+    @property
+    def pose(self) -> Array:
+        return pose_at(self.position, rotation_matrix(self.quat_xyzw))
 
     @property
     @abstractmethod

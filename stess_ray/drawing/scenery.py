@@ -13,7 +13,7 @@ from stess_ray.config.surfaces import Mesh, Points
 from stess_ray.drawing.raster import PIXEL, draw_balls, draw_triangles
 from stess_ray.drawing.triangles import one_per_cell, skin_of
 from stess_ray.jit import Records
-from stess_ray.poses import rotation_matrix
+from stess_ray.poses import as_rows
 
 _ROUNDING = 1e-6  # m, so that a face at exactly the last depth counts as a whole
 _CREASE = 0.7  # between the unit normals on its two sides
@@ -65,7 +65,7 @@ class Scenery:
         self._clouds: list[tuple[Array, float]] = []
         corners, triangles, count = [], [], 0
         for index, one in enumerate(obstacles):
-            pose = declared_pose(one) if poses is None else poses[index]
+            pose = as_rows(one.pose) if poses is None else poses[index]
             if isinstance(one, Points):
                 points = placed(one.geometry.vertices, pose)
                 # Evenly spread, a count of balls tells how much surface a line of sight passes.
@@ -91,10 +91,6 @@ class Scenery:
         for centres, radius in self._clouds:
             draw_balls(pixels, *optics, centres, float(radius))
         return pixels
-
-
-def declared_pose(obstacle: Obstacle) -> Array:
-    return np.array([*rotation_matrix(obstacle.quat_xyzw).T, obstacle.position])
 
 
 def placed(points: Array, pose: Array) -> Array:

@@ -9,8 +9,7 @@ import numpy as np
 from stess_ray.arrays import Array
 from stess_ray.config.geometry import Geometry
 from stess_ray.config.shapes import Box, ConvexShape, Cylinder
-
-_GRID = 2**20  # cells along an axis, so that the three numbers of a cell fit one integer
+from stess_ray.scene.clouds import cell_keys
 
 
 class Skin(NamedTuple):
@@ -32,9 +31,7 @@ def skin_of(shape: ConvexShape, among: int = 1) -> Skin:
 
 def one_per_cell(points: Array, cell: float) -> tuple[Array, Array]:
     """The index of a point in each occupied cube of a grid, and which of those each point joins."""
-    cells = (np.floor(points / cell).clip(-_GRID / 2, _GRID / 2 - 1) + _GRID / 2).astype(np.int64)
-    keys = cells @ (_GRID**2, _GRID, 1)
-    return np.unique(keys, return_index=True, return_inverse=True)[1:]
+    return np.unique(cell_keys(points, cell), return_index=True, return_inverse=True)[1:]
 
 
 def thinned(geometry: Geometry, most: int) -> Geometry:

@@ -13,7 +13,8 @@ from matplotlib.path import Path
 from stess_ray.arrays import Array
 from stess_ray.config.obstacles import Obstacle
 from stess_ray.config.surfaces import Mesh, Points
-from stess_ray.drawing.scenery import Scenery, declared_pose, is_covered, lens_along, placed, walls
+from stess_ray.drawing.scenery import Scenery, is_covered, lens_along, walls
+from stess_ray.poses import transformed
 from stess_ray.report.outlines import along, outlines
 from stess_ray.scene.bodies import BODY, pack_obstacle
 
@@ -133,7 +134,7 @@ class Shadows:
 
 
 def _placed(surface: Mesh | Points, points: Array) -> Array:
-    return placed(points, declared_pose(surface))
+    return transformed(surface.pose, points)
 
 
 def _scattered(surface: Mesh | Points) -> Array:

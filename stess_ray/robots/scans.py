@@ -9,7 +9,7 @@ from stess_ray.config import Config
 from stess_ray.config.geometry import Geometry
 from stess_ray.config.obstacles import Obstacle
 from stess_ray.config.surfaces import Points
-from stess_ray.poses import as_rows, pose_at, rotation_matrix, transformed
+from stess_ray.poses import as_rows, pose_at, transformed
 from stess_ray.robots.bodies import enclosing_solid, pack_solid
 from stess_ray.robots.model import RobotModel
 from stess_ray.scene.bodies import BODY
@@ -36,9 +36,7 @@ def _without_arm(cloud: Points, config: Config, model: RobotModel) -> Points:
     bodies = _placed_parts(
         model, np.array(cloud.joints or config.robot.home), searches[0]["points"]
     )
-    seen = transformed(
-        pose_at(cloud.position, rotation_matrix(cloud.quat_xyzw)), cloud.geometry.vertices
-    )
+    seen = transformed(cloud.pose, cloud.geometry.vertices)
     floor = cloud_floor(config) + cloud.radius
     is_kept = are_apart(searches, with_wider_base(bodies), seen, cloud.radius, floor)
     if is_kept.all():

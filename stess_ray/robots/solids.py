@@ -11,7 +11,7 @@ from stess_ray.cache import remembered
 from stess_ray.config.description import Hull
 from stess_ray.config.shapes import Box, Capsule, ConvexShape, Cylinder, Sphere
 from stess_ray.convex import corners, simplified
-from stess_ray.poses import joint_motion, pose_at, rotation_matrix, transformed
+from stess_ray.poses import joint_motion, transformed
 
 SKIN = 0.001  # m by which PyBullet grows the hull of a mesh, and so must we
 _ARC_STEP = 0.3  # rad
@@ -31,7 +31,7 @@ type Solid = Primitive | Array
 def place(shape: ConvexShape | Hull, frame: Array) -> Solid:
     if isinstance(shape, Hull):
         return transformed(frame, np.array(shape.points))
-    return Primitive(shape, frame @ pose_at(shape.position, rotation_matrix(shape.quat_xyzw)))
+    return Primitive(shape, frame @ shape.pose)
 
 
 def enclosing_points(solid: Solid) -> Array:

@@ -6,10 +6,10 @@ from numpy.typing import ArrayLike
 from stess_ray.arrays import Array
 from stess_ray.config.geometry import Geometry, require_few_enough, rows_of_three
 from stess_ray.config.surfaces import CLOUD_RADIUS, Points
-from stess_ray.poses import pose_at, rotation_matrix, transformed
+from stess_ray.poses import transformed
 from stess_ray.safety.world import World
-from stess_ray.scene.clouds import are_apart
-from stess_ray.scene.depth import DepthImage, thinned
+from stess_ray.scene.clouds import are_apart, cell_keys
+from stess_ray.scene.depth import DepthImage
 
 _FARTHEST_USUAL = 100.0  # m from the base; where most points are beyond, they are not in metres
 _SAMPLES = 200
@@ -55,13 +55,13 @@ class Clouds:
         points, radius = self._checked(image.points()), cloud.radius
         points = points.compress(self._are_free(points, bodies, radius, padding), axis=0)
         if isinstance(old := self._world.obstacles.get(name), Points):
-            frame = pose_at(old.position, rotation_matrix(old.quat_xyzw))
-            earlier = transformed(frame, old.geometry.vertices)
+            earlier = transformed(old.pose, old.geometry.vertices)
             stays = ~image.sees(earlier, -2 * radius)
             if padding:  # or the arm would wear away whatever it leans on
                 is_near = ~self._are_free(earlier, bodies, radius, padding)
                 stays |= is_near & ~image.sees(earlier, 2 * radius + padding)
-            kept = thinned(earlier.compress(stays, axis=0), radius / 2)
+            kept = earlier.compress(stays, axis=0)
+            kept = kept[np.unique(cell_keys(kept, radius / 2), return_index=True)[1]]
             points = np.vstack([points, kept[self._are_free(kept, bodies, radius)]])
             require_few_enough(len(points), "new and remembered points")
         return self._put(cloud, points)

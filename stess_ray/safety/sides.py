@@ -27,10 +27,8 @@ from stess_ray.scene.vectors import (
 )
 
 _ROUGHNESS = 0.3  # a slope; see `add_other_sides`
-_SLACK, _SLACK_SHARE = (
-    0.0003,
-    0.05,
-)  # m, and of the last gap, by which a search may miss the nearest
+# By which a search may miss the nearest element: in metres, and as a share of the last gap.
+_SLACK, _SLACK_SHARE = 0.0003, 0.05
 _SKIN = 0.02  # m that a search looks beyond what is asked, so that it lasts for some ticks
 _LEAST_TRAVEL, _TRAVEL_SHARE = 0.0003, 0.3
 _SMOOTHING, _SMOOTHED_WITHIN = 0.03, 0.8  # m of travel, and a cosine beyond which it is a new side

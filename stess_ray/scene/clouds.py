@@ -23,6 +23,7 @@ from stess_ray.scene.vectors import (
 )
 
 _FARTHEST = 1000.0  # m, as for any position
+_GRID = 2**20  # cells along an axis, so that the three numbers of a cell fit one integer
 _AROUND_BASE = 0.03  # m
 
 
@@ -36,6 +37,12 @@ def are_apart(
     marks, box = np.zeros(len(points), bool), np.array([(low + high) / 2, (high - low) / 2])
     _mark_apart(searches, bodies, box, points, float(radius), float(floor), marks)
     return marks
+
+
+def cell_keys(points: Array, cell: float) -> Array:
+    """For each point, a number that it shares with the others in its cube of a grid."""
+    cells = (np.floor(points / cell).clip(-_GRID / 2, _GRID / 2 - 1) + _GRID / 2).astype(np.int64)
+    return cells @ (_GRID**2, _GRID, 1)
 
 
 def with_wider_base(parts: Records) -> Records:

@@ -16,7 +16,6 @@ _MILLIMETRE = 0.001
 _USUAL = 0.02, 50.0  # m; where most depths are beyond these, they are in another unit
 _SATURATED = 0xFFFF * _MILLIMETRE
 _SAMPLES = 1000
-_CELL_BITS = 21
 
 
 class DepthImage(NamedTuple):
@@ -40,13 +39,6 @@ class DepthImage(NamedTuple):
         """For each point, whether the depth at its pixel is greater than its own by `beyond`."""
         _mark_seen(*self, points, float(beyond), marks := np.empty(len(points), bool))
         return marks
-
-
-def thinned(points: Array, cell: float) -> Array:
-    """One in each cube of that size."""
-    x, y, z = np.floor(points / cell).astype(np.int64).T
-    keys = (x << 2 * _CELL_BITS) + (y << _CELL_BITS) + z
-    return points[np.unique(keys, return_index=True)[1]]
 
 
 def _in_metres(depth: Array) -> Array:

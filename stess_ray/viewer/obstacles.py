@@ -11,7 +11,7 @@ from stess_ray.arrays import Array
 from stess_ray.config import Config
 from stess_ray.config.obstacles import Obstacle
 from stess_ray.config.surfaces import Mesh, Points
-from stess_ray.poses import pose_at, rotation_matrix, transformed
+from stess_ray.poses import transformed
 from stess_ray.safety.world import World
 from stess_ray.viewer.solids import pieces, unit_shape
 from stess_ray.viewer.style import GREY, ORANGE, RED, Colour, linear, wxyz
@@ -97,7 +97,7 @@ class ObstacleDrawing:
 
 
 def _placed(obstacle: Obstacle, points: Array) -> Array:
-    return transformed(pose_at(obstacle.position, rotation_matrix(obstacle.quat_xyzw)), points)
+    return transformed(obstacle.pose, points)
 
 
 def _anchor(obstacle: Obstacle) -> Array | None:
